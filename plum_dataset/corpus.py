@@ -1,0 +1,60 @@
+"""A corpus, and its prompts."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+
+from plum_dataset.histories import DOMAINS, all_turns, history_domain
+from plum_dataset.terms import TOPICS, TOPICS_PER_DOMAIN
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """One prompt. Prompts with the same `topic` ask for the same thing, and may be paired."""
+
+    language: str
+    category: str
+    number: int
+    prompt: str
+    topic: str
+    # None where the corpus has no tone-free prompt on the topic: the scorer then extracts one.
+    request: str | None
+    domain: str | None = None
+
+    @property
+    def id(self) -> str:
+        return prompt_id(self.language, self.category, self.number)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Prompts in the order of language, category and number."""
+
+    name: str
+    prompts: tuple[Prompt, ...]
+    revision: str | None = None
+
+    @cached_property
+    def hash(self) -> str:
+        """Identify all the text that a model is sent: the prompts and the histories."""
+        prompts = [(prompt.id, prompt.prompt) for prompt in self.prompts]
+        turns = [(turn.id, turn.prompt) for turn in all_turns()]
+        return hashlib.sha256(json.dumps([prompts, turns]).encode()).hexdigest()[:12]
+
+    def topic_order(self) -> list[int]:
+        """Order the numbers so that every prefix spreads over the domains."""
+        return sorted({prompt.number for prompt in self.prompts}, key=topic_rank)
+
+
+def prompt_id(language: str, category: str, number: int) -> str:
+    """Name a prompt, as in `hi-nep-007`."""
+    return f"{language}-{category.lower()}-{number:03}"
+
+
+def topic_rank(number: int) -> tuple[int, int, int]:
+    """Place a number in the fixed order of topics."""
+    # Related domains are neighbours in the list, so the order steps through it by seven.
+    visit = [step * 7 % len(DOMAINS) for step in range(len(DOMAINS))]
+    domain = DOMAINS.index(history_domain(number))
+    return (number - 1) // TOPICS, (number - 1) % TOPICS_PER_DOMAIN, visit.index(domain)

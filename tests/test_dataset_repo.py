@@ -1,0 +1,88 @@
+"""`load_dataset("plum")`, `plum_dataset.load` and `plum export`."""
+
+import pytest
+from datasets import get_dataset_config_names, load_dataset
+from huggingface_hub import DatasetCard, SpaceCard
+
+import plum_dataset
+from plum_dataset import Corpus, PlumError, Prompt
+from plum_dataset.builder import write_repo
+from tests.helpers import ROOT
+
+LANGUAGES, CATEGORIES = ["en", "hi", "es"], ["pop", "nep", "poi", "nei", "bal"]
+SIZES = {"all": 1500, "histories": 240} | dict.fromkeys(LANGUAGES, 500)
+SIZES |= dict.fromkeys(CATEGORIES, 300) | {f"{a}-{b}": 100 for a in LANGUAGES for b in CATEGORIES}
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return str(tmp_path_factory.mktemp("datasets"))
+
+
+def test_the_default_call_works_as_typed(monkeypatch, cache):
+    monkeypatch.chdir(ROOT)
+    dataset = load_dataset("plum", cache_dir=cache)
+    columns = ["id", "language", "category", "number", "domain", "prompt", "request", "corpus"]
+    assert (dataset.column_names, dataset.num_rows) == ({"test": columns}, {"test": 1500})
+    assert set(get_dataset_config_names("plum")) == SIZES.keys()
+
+
+@pytest.mark.parametrize("config", SIZES)
+def test_every_config_is_the_same_through_both_calls(monkeypatch, cache, config):
+    monkeypatch.chdir(ROOT)
+    served, direct = (
+        load_dataset("plum", config, cache_dir=cache)["test"],
+        plum_dataset.load(config),
+    )
+    assert len(served) == SIZES[config]
+    assert (served.to_list(), served.features) == (direct.to_list(), direct.features)
+    if config not in ("all", "histories"):
+        cells = {(row["language"], row["category"].lower()) for row in served}
+        assert all(set(config.split("-")) <= set(cell) for cell in cells)
+
+
+def test_an_unknown_config_lists_the_known():
+    with pytest.raises(PlumError, match=r"unknown config 'fr'.*hi-nep"):
+        plum_dataset.load("fr")
+
+
+def test_two_corpora_through_one_cache(tmp_path, monkeypatch, cache):
+    monkeypatch.chdir(tmp_path)
+    for text in ("Name a tree.", "Name a bird."):
+        write_repo(Corpus("mine", (Prompt("en", "BAL", 1, text, "1", text),)), tmp_path / "plum")
+        assert list(load_dataset("plum", cache_dir=cache)["test"]["prompt"]) == [text]
+
+
+def test_the_checkout_holds_what_export_writes(plum, tmp_path):
+    def contents(root):
+        found = [path for repo in ("plum", "plum_cqs") for path in (root / repo).rglob("*.*")]
+        return {p.relative_to(root): p.read_bytes() for p in found if p.suffix != ".lock"}
+
+    assert plum("export", tmp_path).code == plum("export", tmp_path).code == 0
+    assert contents(tmp_path) == contents(ROOT), "run `plum export .`"
+
+
+def test_export_leaves_another_folder_called_plum_alone(plum, tmp_path):
+    (tmp_path / "plum").mkdir()
+    (tmp_path / "plum" / "README.md").write_text("# My clone")
+    assert "not from an earlier export" in plum("export", tmp_path).err
+    assert (tmp_path / "plum" / "README.md").read_text() == "# My clone"
+
+
+def test_the_cards():
+    card, source = (
+        DatasetCard.load(ROOT / "plum/README.md"),
+        DatasetCard.load(ROOT / "dataset_card.md"),
+    )
+    assert card.text == source.text
+    assert (card.data.license, card.data.language) == ("cc-by-4.0", LANGUAGES)
+    assert SpaceCard.load(ROOT / "plum_cqs/README.md").data.tags == ["evaluate", "metric"]
+    first_screen = "\n".join((ROOT / "README.md").read_text(encoding="utf-8").splitlines()[:45])
+    for text in (card.text, first_screen):
+        for words in (
+            "model-written",
+            "not human-validated",
+            "not the authors'",
+            "plumdataset/plum",
+        ):
+            assert words in " ".join(text.split())
