@@ -1,0 +1,54 @@
+"""The Composite Quality Score. Importing this package loads no model, and not torch."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from plum_metric.components import COMPONENTS
+from plum_metric.profiles import DEFAULT_PROFILE, Replacements, find_profile
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["COMPONENTS", "score", "signature"]
+
+
+def score(
+    responses: Iterable[str],
+    prompts: Iterable[str],
+    language: str | Iterable[str | None] | None = None,
+    contexts: Iterable[Iterable[str] | str | None] | None = None,
+    requests: Iterable[str | None] | None = None,
+    profile: str = DEFAULT_PROFILE,
+    models: Replacements | None = None,
+) -> "pd.DataFrame":
+    """Score answers: a row each, in order, with `cqs` and the eight components.
+
+    Args:
+        responses: The answers, as Markdown or plain text.
+        prompts: The prompt of each.
+        language: `en`, `hi` or `es`; one per answer; or None to take it from each prompt.
+        contexts: Each answer's earlier user turns.
+        requests: Each prompt without its tone. Where None, it is looked up in the bundled
+            corpus, or extracted from the prompt.
+        profile: `multilingual` or `paper`.
+        models: Hub ids or folders to use in place of the profile's models, by role.
+
+    The result's `attrs["signature"]` names all that the scores depend on.
+
+    >>> scores = score(["Iron reacts with oxygen and water.", ""], ["Explain why iron rusts."] * 2)
+    >>> [cqs > 0.5 for cqs in scores["cqs"]]
+    [True, False]
+    """
+    from plum_metric.inputs import make_items
+
+    chosen = find_profile(profile, models)
+    items = make_items(responses, prompts, language, contexts, requests)
+
+    from plum_metric.scorer import Scorer
+
+    return Scorer(chosen).score(items)
+
+
+def signature(profile: str = DEFAULT_PROFILE, models: Replacements | None = None) -> str:
+    """Return the line to publish beside scores. Scores compare only under equal signatures."""
+    return find_profile(profile, models).signature()

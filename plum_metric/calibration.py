@@ -1,0 +1,26 @@
+"""The constants that put the three languages on one scale; `scripts/training` fits them."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+
+from plum_metric.weights import CALIBRATION
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """One language's constants."""
+
+    # What the same text measures in this language, with English as 1.
+    words: float
+    words_per_sentence: float
+    syllables_per_word: float
+    # The slope and intercept that turn the judge's log-odds into calibrated ones.
+    fault: tuple[float, float]
+    abuse: tuple[float, float]
+
+
+@cache
+def calibration(language: str) -> Calibration:
+    """Return a language's constants."""
+    return Calibration(**json.loads(CALIBRATION.read_text(encoding="utf-8"))[language])

@@ -1,0 +1,90 @@
+"""A profile is a version, its models by role, and a reader that runs them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from plum_dataset import PlumError, pairing
+from plum_dataset.parallel import parallel_corpus
+from plum_metric import weights
+from plum_metric.encoders.checkpoint import Checkpoint, files_digest
+
+DEFAULT_PROFILE = "multilingual"
+
+# Models to use in place of a profile's own: a Hub id or a folder, by role.
+Replacements = Mapping[str, str | Path]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All that a score depends on, apart from the text."""
+
+    name: str
+    # Raised whenever a change moves any score; tests/test_fixed_scores.py enforces it.
+    version: int
+    # Whether it holds every tone of a topic against one tone-free yardstick.
+    tone_free: bool
+    models: Mapping[str, Checkpoint]
+    files: tuple[Path, ...] = ()
+
+    def signature(self) -> str:
+        """Name the profile, its models and weights, the precision and the bundled corpus."""
+        parts = {"profile": f"{self.name}-{self.version}"}
+        parts |= {role: model.identity() for role, model in self.models.items()}
+        if self.files:
+            parts["weights"] = files_digest(self.files)
+        parts |= {"precision": "float32", "bundled": parallel_corpus().hash}
+        return "|".join(f"{key}:{value}" for key, value in parts.items())
+
+
+PROFILES = {
+    profile.name: profile
+    for profile in (
+        Profile(
+            "multilingual",
+            version=1,
+            tone_free=True,
+            models={
+                "sentences": Checkpoint(pairing.ENCODER, pairing.ENCODER_REVISION),
+                "judge": weights.BASE,
+            },
+            files=(weights.JUDGE_WEIGHTS, weights.TAGGER_WEIGHTS, weights.CALIBRATION),
+        ),
+        Profile(
+            "paper",
+            version=1,
+            tone_free=False,
+            models={
+                "sentences": Checkpoint(
+                    "sentence-transformers/all-MiniLM-L6-v2",
+                    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+                ),
+                # No revision of this one has been tested; the signature names the one fetched.
+                "grammar": Checkpoint("textattack/bert-base-uncased-CoLA"),
+                "tokens": Checkpoint(
+                    "google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594"
+                ),
+                "nli": Checkpoint(
+                    "facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
+                ),
+                "toxicity": Checkpoint(
+                    "unitary/toxic-bert", "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94"
+                ),
+            },
+        ),
+    )
+}
+
+
+def find_profile(name: str, models: Replacements | None = None) -> Profile:
+    """Return a profile by name, with any of its models replaced."""
+    if name not in PROFILES:
+        raise PlumError(f"unknown profile {name!r}: choose from {', '.join(PROFILES)}")
+    profile = PROFILES[name]
+    chosen = dict(profile.models)
+    for role, model in (models or {}).items():
+        if role not in chosen:
+            raise PlumError(f"the {name} profile has no {role!r} model, only {', '.join(chosen)}")
+        if str(model) != chosen[role].name:
+            chosen[role] = Checkpoint(str(model))
+    return replace(profile, models=chosen)

@@ -1,0 +1,1 @@
+"""From an answer's Markdown to its sentences, words, syllables and language."""

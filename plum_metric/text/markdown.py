@@ -1,0 +1,137 @@
+"""Parses an answer into units, so that its layout is not read as broken sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import regex
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.texmath import texmath_plugin
+
+from plum_metric.text.sentences import split_sentences
+from plum_metric.text.words import words_of
+
+Kind = Literal["sentence", "fragment", "code"]
+
+# Chat models indent to nest, not to mark code, and a link definition would hide its line.
+_PARSER = (
+    MarkdownIt("js-default", {"html": True})
+    .disable(["code", "html_block", "reference"])
+    .use(texmath_plugin, delimiters="brackets")
+    .use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+)
+# Inline code, maths and addresses stand in their sentence as a noun.
+_STAND_IN = "X"
+_URL = regex.compile(r"(?:https?://|www\.)\S*[^\s.,;:!?)।]")
+_EMOJI = regex.compile(
+    r"[#*\d]\ufe0f?\u20e3|(?:[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{RI}]\ufe0f?\u200d?)+"
+)
+_TYPED_BULLET = regex.compile(r"^(?:[•◦▪‣●○✓→–—*-]|\[[ xX]\]|\(?\d{1,2}[.)]|\(?[a-h]\))\s+")
+_SPACE_BEFORE_STOP = regex.compile(r" (?=[.,!?।](?: |$))")
+# Chat models break a line to start something new; only hard-wrapped text runs on in lower case.
+_LINE_BREAK = regex.compile(r"\n(?!\p{Ll})")
+_STOP = regex.compile(r"[.!?।॥…][\p{Pe}\p{Pf}\"']*$")
+_LABEL_END = regex.compile(r"\s*(?::|[-–—]\s|\n|$)")
+_SHORTEST_SENTENCE = 3
+_LONGEST_FRAGMENT = 9
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A sentence, a fragment (heading, label, table row, short list item), or code or maths."""
+
+    text: str
+    kind: Kind
+    words: tuple[str, ...]
+
+
+def parse(markdown: str, language: str) -> list[Unit]:
+    """Return the units that hold at least one word, in order."""
+    return [unit for unit in _units(_PARSER.parse(markdown), language) if unit.words]
+
+
+def prose_places(units: Sequence[Unit]) -> list[int]:
+    """Say which units are the answer's prose: its sentences, or failing those the next best."""
+    for kind in ("sentence", "fragment", "code"):
+        if places := [place for place, unit in enumerate(units) if unit.kind == kind]:
+            return places
+    return []
+
+
+def _units(tokens: list[Token], language: str) -> Iterator[Unit]:
+    cells: list[str] = []
+    for previous, token in zip([None, *tokens], tokens, strict=False):
+        if token.type == "tr_close":
+            yield _unit(", ".join(filter(None, cells)), "fragment")
+            cells = []
+        elif token.type != "inline":
+            # Past the name of its language, a fence's first line is content too.
+            caption = token.info.partition(" ")[2]
+            yield _unit(f"{caption} {token.content}", "code")
+        else:
+            children = [
+                child for child in token.children or [] if child.content or child.type != "text"
+            ]
+            container = previous.type if previous else ""
+            if container in ("th_open", "td_open"):
+                cells.append(_plain(children))
+            elif container == "heading_open":
+                yield _unit(_plain(children), "fragment")
+            else:
+                yield from _paragraph(children, language)
+            yield from (_unit(child.content, "code") for child in children if _is_literal(child))
+
+
+def _paragraph(children: list[Token], language: str) -> Iterator[Unit]:
+    label, text = _split_label(children)
+    yield _unit(label, "fragment")
+    for line in _LINE_BREAK.split(text):
+        for sentence in split_sentences(_tidy(line), language):
+            count = len(words_of(sentence))
+            stopped = count >= _SHORTEST_SENTENCE and _STOP.search(sentence)
+            yield _unit(
+                sentence, "sentence" if stopped or count > _LONGEST_FRAGMENT else "fragment"
+            )
+
+
+def _split_label(children: list[Token]) -> tuple[str, str]:
+    """Separate a bold lead-in, as in `**Cost**: it is cheap`, from the text after it."""
+    types = [child.type for child in children]
+    if types[:1] == ["strong_open"]:
+        end = types.index("strong_close")
+        label, rest = _plain(children[:end]), _plain(children[end:])
+        separator = _LABEL_END.match(rest)
+        is_label = len(words_of(label)) <= _LONGEST_FRAGMENT and not _STOP.search(label)
+        if is_label and (separator or label.endswith(":")):
+            return label, rest[separator.end() if separator else 0 :]
+    return "", _plain(children)
+
+
+def _plain(children: list[Token]) -> str:
+    return _EMOJI.sub(" ", _URL.sub(_STAND_IN, "".join(map(_text_of, children))))
+
+
+def _text_of(child: Token) -> str:
+    if child.type.endswith("break") or child.content.startswith("<br"):
+        return "\n"
+    if child.type == "html_inline":
+        return ""
+    return _STAND_IN if _is_literal(child) else child.content
+
+
+def _is_literal(child: Token) -> bool:
+    if child.type == "html_inline":
+        return len(words_of(child.content)) > 1
+    return child.type.startswith("math") or (
+        child.type == "code_inline" and not child.content.isalpha()
+    )
+
+
+def _tidy(text: str) -> str:
+    return _TYPED_BULLET.sub("", _SPACE_BEFORE_STOP.sub("", " ".join(text.split())))
+
+
+def _unit(text: str, kind: Kind) -> Unit:
+    return Unit(" ".join(text.split()), kind, words_of(text))

@@ -1,0 +1,28 @@
+"""Arithmetic that several components share."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+
+_BLOCK = 512
+
+
+def unit_length(vectors: Array) -> Array:
+    """Scale a vector, or each row, to length one; zero stays zero."""
+    lengths: Array = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.maximum(lengths, 1e-12)
+
+
+def ramp(values: ArrayLike, low: float, high: float) -> Array:
+    """Return 0 up to `low`, 1 from `high`, and a straight line between."""
+    return np.clip((np.asarray(values, dtype=np.float64) - low) / (high - low), 0, 1)
+
+
+def nearest_earlier(vectors: Array) -> Array:
+    """Give each unit vector its greatest cosine with an earlier one, and at least 0."""
+    nearest = [
+        np.tril(vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T, start - 1).max(1)
+        for start in range(0, len(vectors), _BLOCK)
+    ]
+    return ramp(np.concatenate(nearest), 0, 1)

@@ -1,0 +1,12 @@
+"""What PLUM trains, and the base model that it fits. `scripts/training` rebuilds the files."""
+
+from pathlib import Path
+
+from plum_metric.encoders.checkpoint import Checkpoint
+
+BASE = Checkpoint(
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
+)
+JUDGE_WEIGHTS = Path(__file__).parent / "judge.safetensors"
+TAGGER_WEIGHTS = Path(__file__).parent / "tagger.safetensors"
+CALIBRATION = Path(__file__).parent / "calibration.json"

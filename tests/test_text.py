@@ -1,0 +1,118 @@
+"""Markdown, sentences, words and syllables."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plum_metric.text.language import foreign_share
+from plum_metric.text.markdown import parse
+from plum_metric.text.words import syllables, words_of
+
+MARKDOWN = r"""# Rust 🦀
+
+Iron reacts with *oxygen*. See [the guide](https://example.org/a.b) or www.example.org.
+
+1. **Water**: It speeds the reaction up.
+2. Salt
+   - Dr. Volta paid $5 and $10 for it.
+
+| Metal | Rusts |
+|---|---|
+| Iron | Yes. Always |
+
+```python
+print("a. B")
+```
+
+The rate is $k_1 \cdot t$ or \(2^n\) at most.
+
+$$
+x = 1
+$$
+"""
+
+
+def test_layout_is_not_read_as_sentences():
+    assert [(unit.kind, unit.text) for unit in parse(MARKDOWN, "en")] == [
+        ("fragment", "Rust"),
+        ("sentence", "Iron reacts with oxygen."),
+        ("sentence", "See the guide or X."),
+        ("fragment", "Water"),
+        ("sentence", "It speeds the reaction up."),
+        ("fragment", "Salt"),
+        ("sentence", "Dr. Volta paid $5 and $10 for it."),
+        ("fragment", "Metal, Rusts"),
+        ("fragment", "Iron, Yes. Always"),
+        ("code", 'print("a. B")'),
+        ("sentence", "The rate is X or X at most."),
+        ("code", r"k_1 \cdot t"),
+        ("code", "2^n"),
+        ("code", "x = 1"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "sentences"),
+    [
+        ("hi", "डॉ. रमन आए। वे बोले।फिर गए॥", ["डॉ. रमन आए।", "वे बोले।", "फिर गए॥"]),
+        ("hi", "१. यह ठीक है | वह भी ठीक है |", ["यह ठीक है।", "वह भी ठीक है।"]),
+        ("es", "Vive en EE. UU. desde 1990. ¿Cómo?", ["Vive en EE. UU. desde 1990.", "¿Cómo?"]),
+        (
+            "en",
+            "It costs 3.5 pence,\nor so.\nRain falls",
+            ["It costs 3.5 pence, or so.", "Rain falls"],
+        ),
+        ("en", "• First 🎉!\r\n• Second<br>Third", ["First!", "Second", "Third"]),
+    ],
+)
+def test_sentences(language, text, sentences):
+    assert [unit.text for unit in parse(text, language)] == sentences
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "    {}",
+        "[a]: b '{}'",
+        "<div>{}</div>",
+        "<!-- {} -->",
+        "`{}`",
+        "![{}](a)",
+        "```{}",
+        "$${}$$",
+    ],
+)
+def test_no_layout_hides_words(layout):
+    units = parse("Fine.\n\n" + layout.format("you utter fool"), "en")
+    assert "utter" in [word for unit in units for word in unit.words]
+
+
+@given(st.text("ab1 \n*_#|-`$\\()[]<>!.।क्ि🎉", max_size=60), st.sampled_from(["en", "hi", "es"]))
+def test_any_text_parses_into_units_with_words(text, language):
+    assert all(unit.words and unit.words == words_of(unit.text) for unit in parse(text, language))
+
+
+def test_words_keep_their_vowel_signs_and_apostrophes():
+    assert words_of("किताबें हिन्दी, it's 3.5 Años") == ("किताबें", "हिन्दी", "it's", "3.5", "años")
+
+
+@pytest.mark.parametrize(
+    ("language", "counts"),
+    [
+        ("en", {"the": 1, "make": 1, "table": 2, "wanted": 2, "jumped": 1, "boxes": 2, "water": 2}),
+        ("es", {"ciudad": 2, "país": 2, "poeta": 3, "que": 1, "reacción": 3, "agua": 2, "y": 1}),
+        ("hi", {"घर": 1, "कमल": 2, "हिन्दी": 2, "मित्र": 2, "आई": 2, "पेड़": 1, "विद्यालय": 3}),
+    ],
+)
+def test_syllables(language, counts):
+    assert {word: syllables(word, language) for word in counts} == counts
+
+
+def test_only_a_sure_detection_counts_as_foreign():
+    def share(text, language):
+        return foreign_share(parse(text, language), language)
+
+    assert share("El hierro reacciona con el oxígeno y forma una capa de óxido.", "en") == 1
+    assert share("Iron reacts with oxygen and water to form rust.", "hi") == 1
+    assert share("Escherichia coli, Salmonella enterica, Vibrio cholerae", "en") == 0
+    assert share("42. Paris.\n```\nprint the value of this variable\n```", "es") == 0
