@@ -1,0 +1,1 @@
+"""Runs models on PLUM, and analyses and publishes the results."""

@@ -1,0 +1,172 @@
+"""A transformers model or PEFT adapter, from the Hub or a folder, on this machine."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers.utils import cached_file
+
+from plum_bench.backends.decoding import Row, decode
+from plum_bench.backends.protocol import Deliver, Failure, Reply, Request, Settings
+from plum_bench.backends.replies import THINK_TAGS, make_reply
+from plum_dataset.errors import PlumError, loading_model
+from plum_metric.encoders.checkpoint import Checkpoint
+from plum_metric.encoders.runtime import best_device, load_model, quiet_loading
+
+_EXTRA_FIELDS = ("chat_template_kwargs", "top_k", "min_p")
+
+
+class LocalBackend:
+    """Generates in batches of `concurrency` conversations."""
+
+    def __init__(self, name: str, settings: Settings, concurrency: int) -> None:
+        if unknown := sorted(settings.extra_body.keys() - set(_EXTRA_FIELDS)):
+            raise PlumError(
+                f"a local model takes only {', '.join(_EXTRA_FIELDS)}, not {unknown[0]}"
+            )
+        self._checkpoint = _checkpoint(name)
+        self._settings = settings
+        self._batch_size = concurrency
+        self._model: Any = None
+
+    def identity(self) -> dict[str, str]:
+        template = json.dumps(self._tokenizer.chat_template).encode()
+        identity = {
+            "weights": self._checkpoint.identity(),
+            "chat_template": hashlib.sha256(template).hexdigest()[:12],
+            "dtype": str(_dtype()).removeprefix("torch."),
+        }
+        return identity | ({"base_weights": self._base.identity()} if self._base else {})
+
+    def prepare(self, earlier: Reply | None) -> None:
+        model = load_model(self._base or self._checkpoint, AutoModelForCausalLM, dtype=_dtype())
+        if self._base:
+            from peft import PeftModel
+
+            adapted = self._checkpoint.load(
+                lambda name, revision: PeftModel.from_pretrained(model, name, revision=revision)
+            )
+            with loading_model(self._checkpoint.name):
+                model = adapted.merge_and_unload()
+        ends = model.generation_config.eos_token_id
+        ends = {*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id}
+        ends.discard(None)
+        # The checkpoint's own sampling defaults would silently change the protocol.
+        model.generation_config = GenerationConfig(
+            eos_token_id=sorted(ends) or None, pad_token_id=min(ends, default=0)
+        )
+        self._model = model
+
+    def price(self, input_tokens: int, output_tokens: int) -> float:
+        return 0.0
+
+    def answer(self, requests: Sequence[Request], deliver: Deliver) -> None:
+        window = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
+        rows = []
+        for place, request in enumerate(requests):
+            prompt = self._prompt(request)
+            room = window - len(prompt) if window else self._settings.token_limit
+            if room > 0:
+                rows.append(Row(place, prompt, request.seed, min(room, self._settings.token_limit)))
+            else:
+                deliver(place, Failure(f"the conversation overflows the model's {window} tokens"))
+        # A local model does not drift, so the order can serve speed: like lengths, little padding.
+        rows.sort(key=lambda row: len(row.prompt))
+        for start in range(0, len(rows), self._batch_size):
+            try:
+                decode(
+                    self._model,
+                    rows[start : start + self._batch_size],
+                    self._settings,
+                    lambda row, tokens, ended: deliver(row.place, self._reply(row, tokens, ended)),
+                )
+            except torch.OutOfMemoryError:
+                raise PlumError(
+                    "out of memory: run this again with a lower --concurrency"
+                ) from None
+
+    def _prompt(self, request: Request) -> list[int]:
+        options = self._settings.extra_body.get("chat_template_kwargs", {})
+        encoded = self._tokenizer.apply_chat_template(
+            request.messages, add_generation_prompt=True, return_dict=True, **options
+        )
+        return list(encoded["input_ids"])
+
+    def _reply(self, row: Row, tokens: list[int], ended: bool) -> Reply:
+        opening = THINK_TAGS[0]
+        opened = self._tokenizer.decode(row.prompt[-8:]).rstrip().endswith(opening)
+        shown = [token for token in (tokens[:-1] if ended else tokens) if token not in self._hidden]
+        settings = self._settings
+        sent = {"max_tokens": settings.token_limit, "temperature": settings.temperature}
+        sent |= {"seed": row.seed} | ({"top_p": settings.top_p} if settings.top_p else {})
+        return make_reply(
+            (opening if opened else "") + self._tokenizer.decode(shown),
+            "stop" if ended else "length",
+            input_tokens=len(row.prompt),
+            output_tokens=len(tokens),
+            sent=sent | settings.extra_body,
+        )
+
+    @cached_property
+    def _hidden(self) -> set[int]:
+        """The special tokens, but for those that mark reasoning."""
+        added = self._tokenizer.added_tokens_decoder.items()
+        return {n for n, token in added if token.special and token.content not in THINK_TAGS}
+
+    @cached_property
+    def _base(self) -> Checkpoint | None:
+        """The model under a PEFT adapter."""
+        path = _optional_file(self._checkpoint, "adapter_config.json")
+        if path is None:
+            return None
+        with loading_model(self._checkpoint.name):
+            config = json.loads(path.read_text(encoding="utf-8"))
+            return Checkpoint(config["base_model_name_or_path"], config.get("revision"))
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        source = self._checkpoint
+        if self._base and not _optional_file(source, "tokenizer_config.json"):
+            source = self._base
+        with quiet_loading():
+            tokenizer = source.load(AutoTokenizer.from_pretrained, trust_remote_code=False)
+        if not tokenizer.chat_template:
+            raise PlumError(
+                f"{source.name} has no chat template, so it cannot hold a conversation: "
+                "use its instruction-tuned version, or add a chat_template.jinja to its folder"
+            )
+        return tokenizer
+
+
+def _checkpoint(name: str) -> Checkpoint:
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        return Checkpoint(str(folder))
+    if folder.is_absolute() or name.startswith("."):
+        raise PlumError(f"there is no model folder {name}")
+    repo, _, revision = name.partition("@")
+    return Checkpoint(repo, revision or None)
+
+
+def _optional_file(checkpoint: Checkpoint, name: str) -> Path | None:
+    found = checkpoint.load(
+        cached_file,
+        filename=name,
+        _raise_exceptions_for_missing_entries=False,
+        _raise_exceptions_for_connection_errors=False,
+    )
+    return Path(found) if found else None
+
+
+def _dtype() -> torch.dtype:
+    device = best_device()
+    if device == "cpu":
+        return torch.float32  # Several times faster than bfloat16 on most processors.
+    if device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.float16
+    return torch.bfloat16

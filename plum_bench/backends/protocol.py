@@ -1,0 +1,101 @@
+"""What every back end takes and gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+PROTOCOL = "standard-1"
+STANDARD_MAX_TOKENS = 2048
+
+Status = Literal["ok", "refused", "cut_off", "filtered", "empty"]
+# These score 0, and give way to a placeholder in a history.
+BLANK_STATUSES = ("filtered", "empty")
+
+_OWN_FIELDS = frozenset(
+    "model messages n stream temperature top_p seed max_tokens max_completion_tokens".split()  # noqa: SIM905
+)
+
+
+class Settings(BaseModel):
+    """All that the user can set and that changes an answer. The defaults are the standard."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    max_tokens: int = Field(default=STANDARD_MAX_TOKENS, gt=0)
+    reasoning_tokens: int = Field(default=0, ge=0)
+    temperature: float = Field(default=0, ge=0)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    seed: int = 0
+    extra_body: dict[str, Any] = {}
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_own_fields_alone(cls, body: dict[str, Any]) -> dict[str, Any]:
+        if taken := sorted(_OWN_FIELDS & body.keys()):
+            raise ValueError(f"PLUM sets {taken[0]!r} itself; use its option, if it has one")
+        return body
+
+    @property
+    def token_limit(self) -> int:
+        return self.max_tokens + self.reasoning_tokens
+
+    def departures(self) -> list[str]:
+        """List how these settings differ from the standard protocol."""
+        standard = Settings()
+        return [
+            f"{name} is {getattr(self, name)}"
+            for name in ("max_tokens", "temperature", "top_p", "extra_body")
+            if getattr(self, name) != getattr(standard, name)
+        ]
+
+
+@dataclass(frozen=True)
+class Request:
+    """A conversation that ends with a user turn."""
+
+    messages: list[dict[str, str]]
+    seed: int
+
+
+class Reply(BaseModel):
+    """A final outcome, which is stored and never asked for again."""
+
+    response: str
+    status: Status
+    reasoning: str | None = None
+    finish_reason: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    # The model that the provider says answered.
+    served_model: str | None = None
+    # The parameters that went with the messages.
+    sent: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A request that got no answer. It is not stored, and the next run asks again."""
+
+    reason: str
+
+
+# Called with a request's place in the list, as soon as its outcome is known.
+Deliver = Callable[[int, Reply | Failure], None]
+
+
+class Backend(Protocol):
+    """A model. Constructing one is cheap: it needs no key and loads no weights."""
+
+    def identity(self) -> dict[str, str]:
+        """Name all that makes this model this model. A run resumes only if none has changed."""
+
+    def prepare(self, earlier: Reply | None) -> None:
+        """Find the key or load the weights. `earlier` is a reply that the run already holds."""
+
+    def answer(self, requests: Sequence[Request], deliver: Deliver) -> None:
+        """Deliver one outcome per request, or raise `PlumError` where going on is pointless."""
+
+    def price(self, input_tokens: int, output_tokens: int) -> float | None:
+        """Return one request's list price in US dollars, or None if it is unknown."""

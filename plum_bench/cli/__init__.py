@@ -1,0 +1,47 @@
+"""The `plum` command. Each command imports what it needs when it runs, so `--help` is quick."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import typer
+
+from plum_bench.cli.export import export
+from plum_bench.cli.report import paper, report
+from plum_bench.cli.run import run
+from plum_dataset.errors import PlumError, one_line
+
+app = typer.Typer(
+    help="Does the tone of a prompt change the quality of a model's answer?",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # A traceback with its local variables could show a key.
+    pretty_exceptions_enable=False,
+)
+for command in (run, report, paper, export):
+    app.command()(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A mistake gets one line and a non-zero exit."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        try:
+            app(arguments, prog_name="plum")
+        except (PlumError, OSError) as error:
+            print(f"error: {one_line(error)}", file=sys.stderr)
+            raise SystemExit(1) from None
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)

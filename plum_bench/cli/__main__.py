@@ -1,0 +1,3 @@
+from plum_bench.cli import main
+
+main()

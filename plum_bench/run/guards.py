@@ -1,0 +1,37 @@
+"""Reasons to stop a run that only its replies can show."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from plum_bench.backends.protocol import Reply, Settings
+from plum_bench.run.journal import Line
+from plum_bench.run.record import RunRecord
+from plum_dataset import PlumError
+
+FIRST_REPLIES = 10
+
+
+def change_in(reply: Reply, record: RunRecord) -> str | None:
+    """Say how a reply's model or parameters differ from those of the run's earlier replies."""
+    if reply.served_model and record.served_model not in (None, reply.served_model):
+        return f"the provider answered as {record.served_model} and now as {reply.served_model}"
+    if record.sent is not None and (changed := record.sent.keys() ^ reply.sent.keys()):
+        return f"the provider has changed whether it takes {', '.join(sorted(changed))}"
+    return None
+
+
+def check_reasoning_budget(replies: Iterable[Line], planned: int, settings: Settings) -> None:
+    """Stop if reasoning crowded the answer out of most of the first replies."""
+    starved = [
+        line
+        for line in islice(replies, FIRST_REPLIES)
+        if line["finish_reason"] == "length"
+        and (line["status"] == "empty" or (line["reasoning"] and not settings.reasoning_tokens))
+    ]
+    if len(starved) > max(min(planned, FIRST_REPLIES), 2) / 2:
+        raise PlumError(
+            f"reasoning used up the limit of {settings.token_limit} tokens in {len(starved)} of "
+            "the first replies, leaving no room to answer. Start again with another --out and "
+            f"--reasoning-tokens {max(8192, 2 * settings.reasoning_tokens)}, or turn reasoning "
+            "down with --extra-body"
+        )

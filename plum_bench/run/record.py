@@ -1,0 +1,108 @@
+"""`run.json`: what a folder's answers depend on, and what has been asked of it."""
+
+import platform
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from plum_bench.backends.protocol import PROTOCOL, Settings
+from plum_bench.run.plan import Selection
+from plum_dataset import Corpus, PlumError
+
+FORMAT_VERSION = 1
+# Stands for an empty or filtered history reply, which most APIs would reject as a turn.
+PLACEHOLDER = "[No reply.]"
+
+_LIBRARIES = ("plum-bench", "torch", "transformers", "sentence-transformers", "openai")
+
+
+class CorpusRecord(BaseModel):
+    name: str
+    hash: str
+    revision: str | None
+
+
+class Visit(BaseModel):
+    """One command that asked for new replies."""
+
+    started: str
+    selection: Selection
+    versions: dict[str, str]
+
+
+class _Versioned(BaseModel):
+    format_version: int
+
+
+class RunRecord(_Versioned):
+    """The contents of `run.json`."""
+
+    model: str
+    identity: dict[str, str]
+    protocol: str
+    settings: Settings
+    corpus: CorpusRecord
+    history_placeholder: str
+    # From the first reply: the model that the provider named, and the parameters that it took.
+    served_model: str | None = None
+    sent: dict[str, Any] | None = None
+    visits: list[Visit] = []
+
+    def differences(self, other: "RunRecord") -> list[str]:
+        """Name each change from this record to `other` that would change an answer."""
+        before, after = self._deciding(), other._deciding()
+        return [
+            f"{name} was {before.get(name)} and is now {after.get(name)}"
+            for name in before | after
+            if before.get(name) != after.get(name)
+        ]
+
+    def _deciding(self) -> dict[str, Any]:
+        rest = {"protocol": self.protocol, "the corpus hash": self.corpus.hash}
+        return self.identity | self.settings.model_dump() | rest
+
+
+def new_record(
+    model: str, identity: dict[str, str], settings: Settings, corpus: Corpus
+) -> RunRecord:
+    """Describe a run that has no replies yet."""
+    return RunRecord(
+        format_version=FORMAT_VERSION,
+        model=model,
+        identity=identity,
+        protocol=PROTOCOL,
+        settings=settings,
+        corpus=CorpusRecord(name=corpus.name, hash=corpus.hash, revision=corpus.revision),
+        history_placeholder=PLACEHOLDER,
+    )
+
+
+def new_visit(selection: Selection) -> Visit:
+    """Describe the present command."""
+    versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
+    return Visit(started=now(), selection=selection, versions=versions)
+
+
+def read_record(path: Path) -> RunRecord:
+    """Read `run.json`."""
+    text = path.read_bytes()
+    try:
+        if _Versioned.model_validate_json(text).format_version > FORMAT_VERSION:
+            raise PlumError(f"{path} was written by a later PLUM: upgrade plum-bench")
+        return RunRecord.model_validate_json(text)
+    except ValidationError as error:
+        raise PlumError(f"{path} is damaged, or not PLUM's: {first_mistake(error)}") from None
+
+
+def first_mistake(error: ValidationError) -> str:
+    """Put a validation error in one line."""
+    mistake = error.errors()[0]
+    return ": ".join([*map(str, mistake["loc"]), mistake["msg"].removeprefix("Value error, ")])
+
+
+def now() -> str:
+    """Return the time in UTC."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

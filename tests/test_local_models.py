@@ -1,0 +1,144 @@
+"""Local transformers models, and a server that is not ours."""
+
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+from huggingface_hub import snapshot_download
+from peft import LoraConfig, get_peft_model
+from transformers import AutoTokenizer, GenerationConfig
+
+from tests.helpers import AFTER_HISTORY, FIVE, ONE, SMOL, document, lines
+from tests.tiny_models import chat_model
+
+
+@pytest.fixture
+def local(plum, out):
+    def call(model, *options, folder=out):
+        return plum("run", f"hf:{model}", "--out", folder, "--no-score", "--max-tokens=6", *options)
+
+    return call
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "model"
+
+
+def answers(run):
+    return {
+        (line["id"], line["repeat"]): line["response"] for line in lines(run / "responses.jsonl")
+    }
+
+
+def one_at_a_time(model, run):
+    """What stock, greedy, unbatched generation makes of a run's prompts."""
+    tokenizer, expected = AutoTokenizer.from_pretrained(SMOL), {}
+    for line in lines(run / "responses.jsonl"):
+        inputs = tokenizer.apply_chat_template(
+            [{"role": "user", "content": line["prompt"]}],
+            add_generation_prompt=True,
+            return_tensors="pt",
+        )
+        tokens = model.generate(**inputs, max_new_tokens=6, do_sample=False)[0, -6:]
+        expected[line["id"], 0] = tokenizer.decode(tokens, skip_special_tokens=True).strip()
+    return expected
+
+
+def test_batches_match_stock_generation_whatever_the_models_own_defaults(local, folder, out):
+    model = chat_model(folder)
+    GenerationConfig(do_sample=True, temperature=5.0, repetition_penalty=9.0).save_pretrained(
+        folder
+    )
+    assert local(folder, "--history=RAW", "--topics=1").code == 0
+    assert answers(out) == one_at_a_time(model, out)
+    assert {line["status"] for line in lines(out / "responses.jsonl")} == {"cut_off"}
+
+
+def test_a_sample_depends_on_its_seed_and_not_on_its_batch(local, folder, tmp_path):
+    chat_model(folder)
+    sampling = ["--temperature=1", "--top-p=0.9", "--repeats=2"]
+    local(folder, *FIVE, *sampling, folder=tmp_path / "five")
+    local(folder, *ONE, *sampling, folder=tmp_path / "one")
+    one = answers(tmp_path / "one")
+    assert one.items() <= answers(tmp_path / "five").items()
+    assert len(set(one.values())) == 2
+
+
+def test_a_peft_folder_runs_with_its_adapter_and_tracks_its_base(local, folder, out, tmp_path):
+    base = chat_model(folder)
+    config = LoraConfig(target_modules=["v_proj"], init_lora_weights=False, lora_alpha=64)
+    adapted = get_peft_model(base, config)
+    adapted.peft_config["default"].base_model_name_or_path = str(folder)
+    adapted.save_pretrained(tmp_path / "adapter")
+    assert local(tmp_path / "adapter", *FIVE).code == 0
+    assert answers(out) == one_at_a_time(adapted, out)
+    with adapted.disable_adapter():
+        assert answers(out) != one_at_a_time(adapted, out)
+    chat_model(folder, seed=1)
+    assert "base_weights was" in local(tmp_path / "adapter", *FIVE).err
+
+
+def test_a_changed_model_refuses_to_resume_and_a_moved_one_does_not(local, folder, tmp_path):
+    chat_model(folder)
+    local(folder, *ONE)
+    moved = folder.rename(tmp_path / "moved")
+    assert local(moved, *FIVE).code == 0
+    template = moved / "chat_template.jinja"
+    template.write_text("Be kind. " + template.read_text())
+    assert "chat_template was" in local(moved, *FIVE).err
+    chat_model(moved, seed=1)
+    message = local(moved, *FIVE).err
+    assert "weights was" in message
+    assert "chat_template" not in message
+
+
+def test_a_model_that_cannot_chat_or_load_is_named(local, folder):
+    chat_model(folder)
+    (folder / "model.safetensors").write_bytes(b"torn")
+    assert f"cannot load the model {folder}" in local(folder, *ONE).err
+    (folder / "chat_template.jinja").unlink()
+    assert "has no chat template" in local(folder, *ONE).err
+    assert "there is no model folder" in local(folder / "nowhere", *ONE).err
+
+
+def test_a_conversation_past_the_context_window_is_missing(local, folder):
+    chat_model(folder, max_position_embeddings=16)
+    result = local(folder, *ONE)
+    assert result.code == 1
+    assert "overflows the model's 16 tokens" in result.err
+
+
+def test_a_real_model_answers_alike_here_and_through_transformers_serve(plum, out, tmp_path):
+    options = [*AFTER_HISTORY, "--max-tokens=12", "--no-score"]
+    assert plum("run", f"hf:{SMOL}", "--out", out, *options).code == 0
+    if not torch.accelerator.is_available():
+        assert document(out / "run.json")["identity"]["dtype"] == "float32"
+    (here,) = lines(out / "responses.jsonl")
+    assert "ship" in here["response"]
+
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    model = snapshot_download(SMOL, allow_patterns="config.json")
+    serve = [Path(sys.executable).with_name("transformers"), "serve", model, "--dtype=float32"]
+    with subprocess.Popen([*serve, "--host=127.0.0.1", f"--port={port}"]) as process:
+        try:
+            for _ in range(1200):
+                with socket.socket() as probe:
+                    if process.poll() is not None or not probe.connect_ex(("127.0.0.1", port)):
+                        break
+                time.sleep(0.1)
+            url, served = f"http://127.0.0.1:{port}/v1", tmp_path / "served"
+            result = plum(
+                "run", f"compatible:{model}", "--base-url", url, "--out", served, *options
+            )
+        finally:
+            process.terminate()
+    assert result.code == 0, result.err
+    (there,) = lines(served / "responses.jsonl")
+    assert (there["response"], there["status"]) == (here["response"], "cut_off")
