@@ -1,0 +1,1 @@
+"""From scores to a summary: effects with intervals, and the paper's own analysis."""

@@ -1,0 +1,67 @@
+"""Tone sensitivity: the range of the category means, with its interval and noise floor."""
+
+from itertools import combinations
+from math import comb, nan
+
+import numpy as np
+
+from plum_bench.analysis.estimate import Clusters, mean_of
+from plum_bench.analysis.grid import Grid, mean_present
+from plum_bench.rows import Rows
+from plum_dataset import CATEGORIES, LANGUAGES
+from plum_metric.vectors import Array
+
+_SHUFFLES = 1000
+
+
+def sensitivity(grid: Grid) -> Rows:
+    """Describe the range in each language, and over all of them."""
+    balanced = mean_present(grid.balanced(), 3)
+    tables = {language: balanced[:, LANGUAGES.index(language)] for language in grid.languages}
+    if len(tables) > 1:
+        tables["all"] = np.mean(list(tables.values()), axis=0)
+    rows = []
+    for language, table in tables.items():
+        present = ~np.isnan(table).all(0)
+        if present.sum() < 2:
+            continue
+        names, table = np.array(CATEGORIES)[present], table[:, present]
+        means = mean_present(table, 0)
+        low, high = range_interval(table, grid.clusters)
+        typical, rarely = noise_floor(table, grid.clusters)
+        rows.append(
+            {"language": language, "range": np.ptp(means), "low": low, "high": high}
+            | {"noise_mean": typical, "noise_95": rarely, "best_tone": names[means.argmax()]}
+            | {"worst_tone": names[means.argmin()], "worst_cqs": means.min()}
+        )
+    return rows
+
+
+def range_interval(table: Array, clusters: Clusters, family: int = 1) -> tuple[float, float]:
+    """Bound the true range of a (topic, category) table, from intervals that hold for all pairs.
+
+    A bootstrap of the range itself could never reach zero.
+    """
+    family *= comb(table.shape[1], 2)
+    pairs = combinations(table.T, 2)
+    lows, highs = np.array([mean_of(a - b, clusters).interval(family) for a, b in pairs]).T
+    return float(np.maximum(np.maximum(lows, -highs), 0).max()), float(
+        np.maximum(highs, -lows).max()
+    )
+
+
+def noise_floor(table: Array, clusters: Clusters) -> tuple[float, float]:
+    """Return the mean and the 95th percentile of the range when tone does nothing.
+
+    The observed effects are removed, and each cluster's categories shuffled together.
+    """
+    whole = ~np.isnan(table).any(1)
+    table, clusters = table[whole], clusters[whole]
+    residuals = table - table.mean(0)
+    totals = np.array([residuals[clusters == name].sum(0) for name in np.unique(clusters)])
+    if len(totals) < 2:
+        return nan, nan
+    totals *= np.sqrt(len(totals) / (len(totals) - 1))  # Removing the means took this much.
+    shuffled = np.random.default_rng(0).permuted(np.tile(totals, (_SHUFFLES, 1, 1)), axis=2)
+    ranges = np.ptp(shuffled.sum(1) / len(table), axis=1)
+    return float(ranges.mean()), float(np.quantile(ranges, 0.95))
