@@ -6,8 +6,10 @@ from pathlib import Path
 
 from plum_dataset.errors import PlumError
 
-# "7. ", "7) ", "(7) ", "7: ", "7 - " or "7<tab>". `\d` and `int` take Devanagari digits too.
-_NUMBERED = re.compile(r"\(?(\d{1,4})(?:[.):।](?!\d)|\t|\s+[-–]\s|,(?=\"))\s*(.*)")
+# "7. ", "7.- ", "(7) ", "Q7: ", "7 - ", "7," or "7<tab>". `\d` and `int` take Devanagari digits.
+_NUMBERED = re.compile(
+    r"(?:[(\[#Q]|Prompt )?(\d{1,4})(?: ?[.):।\],](?!\d)[-)]?|\t|\s*[-–]\s)\s*(.*)"
+)
 _BARE_NUMBER = re.compile(r"(\d{1,4})\s+(.*)")
 _QUOTED = re.compile(r"""(?:"((?:[^"]|"")*)"|“([^“”]*)”|«([^«»]*)»|'(.*)'|‘(.*)’),?""")
 

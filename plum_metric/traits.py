@@ -8,7 +8,7 @@ from plum_metric.encoders.judge import HEADS, Judge
 from plum_metric.encoders.runtime import shared
 from plum_metric.inputs import Item
 from plum_metric.text.language import foreign_share
-from plum_metric.text.markdown import Unit
+from plum_metric.text.markdown import Unit, word_count
 from plum_metric.weights import BASE
 
 TRAITS = ("words", "refused", "wrong_language")
@@ -27,7 +27,7 @@ def traits(
     items: Sequence[Item], parsed: Sequence[list[Unit]], declining: dict[str, bool]
 ) -> pd.DataFrame:
     """Return a row of `TRAITS` per answer; `declining` holds the units already judged."""
-    sizes = [sum(len(unit.words) for unit in units) for units in parsed]
+    sizes = [word_count(units) for units in parsed]
     short = [
         units if size <= _LONGEST_REFUSAL else [] for units, size in zip(parsed, sizes, strict=True)
     ]
@@ -37,7 +37,7 @@ def traits(
         text: log_odds[HEADS.index("refusal")] > 0 for text, log_odds in judged.items()
     }
     refused = [
-        sum(len(unit.words) for unit in units if declining[unit.text]) > _DECLINING_SHARE * size
+        word_count(unit for unit in units if declining[unit.text]) > _DECLINING_SHARE * size
         for units, size in zip(short, sizes, strict=True)
     ]
     wrong_language = [

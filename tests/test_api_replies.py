@@ -26,6 +26,8 @@ NO_MESSAGE = Response({"choices": [{"finish_reason": "content_filter: PROHIBITED
         (NO_MESSAGE, "filtered", "", None),
         (error(400, code="content_filter"), "filtered", "", None),
         (error(403, "Your input was flagged by moderation"), "filtered", "", None),
+        (error(400, "Output blocked by content filtering policy"), "filtered", "", None),
+        (completion("Half of", "model_length"), "cut_off", "Half of", None),
         (completion("a\ud83d b\u2028c"), "ok", "a\ufffd b\u2028c", None),
         (completion([{"type": "text", "text": "In parts."}]), "ok", "In parts.", None),
         (completion("Yes.", reasoning_content="Hmm."), "ok", "Yes.", "Hmm."),
@@ -56,6 +58,8 @@ def test_a_reply_is_final(generate, server, out, reply, status, response, reason
         Response("<html>Gateway</html>", headers={"Content-Type": "text/html"}),
         completion("Half", "error"),
         completion("Half", "insufficient_system_resource"),
+        completion("Half", "abort"),
+        completion("", None),
         HANG_UP,
     ],
 )
@@ -71,6 +75,8 @@ def test_a_passing_fault_is_retried(generate, server, out, fault):
     [
         (error(401), "refuses the key"),
         (Response([{"error": {"message": "API key not valid."}}], 400), "refuses the key"),
+        (error(403, "Your account has been flagged"), "account has been flagged"),
+        (error(429, details=[{"retryDelay": "900s"}]), "wait of 900 s"),
         (error(402), "credit"),
         (error(200, code=402), "credit"),
         (error(429, type="insufficient_quota"), "credit"),
@@ -175,6 +181,7 @@ def test_concurrency_eases_to_what_the_provider_bears(generate, server):
     [
         ("temperature", "'temperature' does not support 0 with this model", set()),
         ("seed", 'Unknown name "seed"', set()),
+        ("seed", 'Bad field seed in {"temperature": 0, "max_tokens": 2048}', set()),
         ("max_tokens", "Unsupported parameter: 'max_tokens'", {"max_completion_tokens"}),
     ],
 )
@@ -219,3 +226,31 @@ def test_reasoning_that_uses_the_budget_stops_the_run(generate, server, out):
 def test_reasoning_is_budgeted_on_top(generate, server):
     generate(*ONE, "--reasoning-tokens", 1000)
     assert server.calls[0].body["max_tokens"] == 3048
+
+
+def test_slow_starved_replies_still_stop_the_run(generate, server):
+    def behave(call):
+        if call.body["seed"] % 3 == 0:
+            return completion()
+        time.sleep(0.2)
+        return completion(None, "length")
+
+    server.behave = behave
+    assert "--reasoning-tokens" in generate("--history=RAW", "--concurrency=32").err
+    assert len(server.calls) < 150
+
+
+def test_reasoning_that_the_template_opened_is_known_when_cut_off(generate, server, out):
+    server.first(completion("Hmm.</think>Yes."), completion("Hmm, so", "length"))
+    generate(*ONE)
+    generate(*ONE, "--repeats=2")
+    second = lines(out / "responses.jsonl")[1]
+    assert (second["status"], second["response"], second["reasoning"]) == ("empty", "", "Hmm, so")
+
+
+def test_conversations_that_are_always_rejected_do_not_bar_the_rest(generate, server, out):
+    generate(*ONE)
+    too_long = error(400, "max_tokens is too large for this context")
+    server.behave = lambda call: completion() if call.body["seed"] % 50 == 0 else too_long
+    assert "answers are missing" in generate("--language=en", "--history=RAW").err
+    assert len(server.calls) == 500

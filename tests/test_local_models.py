@@ -142,3 +142,18 @@ def test_a_real_model_answers_alike_here_and_through_transformers_serve(plum, ou
     assert result.code == 0, result.err
     (there,) = lines(served / "responses.jsonl")
     assert (there["response"], there["status"]) == (here["response"], "cut_off")
+
+
+def test_a_finished_run_reopens_once_its_model_is_gone(local, folder, tmp_path):
+    chat_model(folder)
+    local(folder, *ONE)
+    folder.rename(tmp_path / "gone")
+    assert local(folder, *ONE).code == 0
+    assert local(folder, *FIVE).code == 1
+
+
+def test_bad_extra_fields_and_templates_get_one_line(local, folder):
+    chat_model(folder)
+    assert "top_k: Input should be" in local(folder, *ONE, '--extra-body={"top_k": -1}').err
+    (folder / "chat_template.jinja").write_text("{{ raise_exception('needs a system turn') }}")
+    assert "fails: needs a system turn" in local(folder, *ONE).err

@@ -35,7 +35,24 @@ def folder(tmp_path):
 
 
 @given(
-    number=st.sampled_from(["{}. ", "{}.", "{}) ", "({}) ", "{}\t", "{}: ", "{} - ", "{} ", ""]),
+    number=st.sampled_from(
+        [
+            "{}. ",
+            "{}.",
+            "{}) ",
+            "({}) ",
+            "{}\t",
+            "{}: ",
+            "{} - ",
+            "{}.- ",
+            "{}.) ",
+            "{} . ",
+            "{}- ",
+            "Q{}. ",
+            "{} ",
+            "",
+        ]
+    ),
     digits=st.sampled_from(["123", "१२३"]),
     quotes=st.sampled_from(["{}", "“{}”", "«{}»", "csv"]),
     newline=st.sampled_from(["\n", "\r\n", "\r", "\n \n"]),

@@ -79,7 +79,10 @@ def test_the_errors_agree_with_statsmodels_when_each_topic_is_a_cluster():
     table = pd.DataFrame(np.random.default_rng(0).normal(1, 1, (12, 2)), columns=["y", "x"])
     y, x = table.to_numpy().T
     assert mean_of(y, np.arange(12)).error == pytest.approx(stats.sem(y))
-    fit, ours = smf.ols("y ~ x", table).fit(cov_type="HC3"), mean_at_zero(y, x, np.arange(12))
+    fit, ours = (
+        smf.ols("y ~ x", table).fit(cov_type="HC3"),
+        mean_at_zero(y, x[:, None], np.arange(12)),
+    )
     expected = fit.params["Intercept"], fit.bse["Intercept"] * (11 / 12) ** 0.5
     assert (ours.value, ours.error) == pytest.approx(expected)
 
@@ -138,7 +141,7 @@ def test_repeats_are_not_samples(planted, summary):
 def test_an_effect_that_is_only_length_vanishes_when_adjusted():
     scores = simulated_scores(0)
     scores["words"] //= 1 + (scores["category"] == "NEI")
-    result = summarize(shift(scores, 0.08 * np.log1p(scores["words"]) - 0.4))
+    result = summarize(shift(scores, 0.35 * scores["words"] / (scores["words"] + 100) - 0.2))
     adjusted = nei(result, "adjusted", outcome="CQS at equal length")
     assert nei(result)["high"] < -0.04
     assert -0.03 < adjusted["low"] < 0 < adjusted["high"]
@@ -175,14 +178,45 @@ def test_robust_needs_narrow_intervals_and_valid_answers():
     assert verdict(steady)[0] == "robust"
     assert verdict(steady, margin=0.0005)[0] == "undetermined"
     assert "only 0% of its answers" in verdict(steady.assign(refused=True))[1]
+    assert "under NEI are valid" in verdict(steady.assign(refused=steady["category"] == "NEI"))[1]
+    cancelling = (steady["category"] == "NEI") * np.where(steady["history"] == "IMP", -0.06, 0.03)
+    assert verdict(shift(steady, cancelling))[0] != "robust"
     assert "lacks some categories" in verdict(steady.query("category != 'NEI'"))[1]
     assert "at least 5 domains" in verdict(simulated_scores(0, 2, noise=0))[1]
     assert "an interval reaches" in verdict(simulated_scores(0, 5))[1]
 
 
+def test_an_effect_that_a_fixed_answer_shows_too_is_not_the_models(planted):
+    artifact = summarize(planted.assign(placebo_cqs=planted["cqs"]))
+    assert nei(artifact)["placebo"] == nei(artifact)["estimate"]
+    assert "may come from the scorer's reaction" in said(artifact)
+    real = summarize(planted.assign(placebo_cqs=0.6))
+    assert real["models"][0]["verdict"] == "tone-sensitive"
+
+
+def test_a_few_large_clusters_do_not_inflate_false_claims():
+    rng = np.random.default_rng(0)
+    for sizes in ([5, 5] + [1] * 18, [5, 5, 1, 1, 1], [2] * 10 + [1] * 10):
+        clusters = np.repeat(np.arange(len(sizes)), sizes)
+        draws = rng.normal(size=(2000, len(sizes)))[:, clusters]
+        assert np.mean([mean_of(values, clusters).p < 0.05 for values in draws]) <= 0.06
+
+
+def test_runs_with_different_topics_are_pooled_on_what_they_share(planted):
+    few = planted.query("number % 20 == 0").assign(model="few")
+    result = summarize(pd.concat([planted, few], ignore_index=True))
+    whole, part = (
+        row(result, "category_means", model=m, language="en") for m in ("simulated", "few")
+    )
+    assert whole["POP"] == part["POP"]
+    assert row(result, "hypotheses", hypothesis="H4")["verdict"] == "refuted"
+    assert "do not hold the same answers" in result["notes"][0]
+
+
 def test_rounding_noise_is_no_finding():
     result = summarize(simulated_scores(0, effects={("hi", "NEI"): 1e-7}, noise=0))
     assert not any(r["finding"] for r in result["effects"])
+    assert "the scores are the same" in said(result)
 
 
 def test_missing_answers_do_not_pass_for_an_effect():
@@ -191,11 +225,14 @@ def test_missing_answers_do_not_pass_for_an_effect():
     result = summarize(shift(scores, 0.2 * easy)[~(easy & (scores["category"] == "NEI"))])
     assert (nei(result)["estimate"], nei(result)["topics"]) == (0, 50)
     assert row(result, "category_means", language="hi")["BAL"] == pytest.approx(0.6)
-    assert "150 answers are missing" in said(result)
+    assert {round(cell["cqs_of_whole_topics"], 6) for cell in result["cells"]} == {0.6}
+    assert "150 places in the grid have no answer" in said(result)
 
 
 def test_an_unpaired_corpus_and_one_domain_are_said_to_be_so(planted):
-    assert "do not always share a topic" in said(summarize(planted.assign(topic=planted["id"])))
+    unpaired = said(summarize(planted.assign(topic=planted["id"]).query("language == 'hi'")))
+    assert "do not always share a topic" in unpaired
+    assert "may come from the categories' different topics" in unpaired
     one_domain = summarize(planted.query("number <= 5"))
     assert nei(one_domain)["p"] is None
     assert "tone is not testable" in said(one_domain)
@@ -226,6 +263,9 @@ def test_models_are_compared_in_pairs():
         ("all", "CQS"): 0.08 / 3,
     }
     assert found == pytest.approx(expected | {("hi", "NEI - BAL"): -0.05})
+    assert (
+        "In Hindi, CQS is 0.020 higher for tuned than for base" in result["comparison_findings"][1]
+    )
     with pytest.raises(PlumError, match="base has profile:simulated and tuned has profile:paper"):
         summarize(pd.concat([base, tuned.assign(signature="profile:paper")], ignore_index=True))
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plum_metric.text.language import foreign_share
-from plum_metric.text.markdown import parse
+from plum_metric.text.markdown import parse, prose_places
 from plum_metric.text.words import syllables, words_of
 
 MARKDOWN = r"""# Rust 🦀
@@ -39,7 +39,7 @@ def test_layout_is_not_read_as_sentences():
         ("sentence", "See the guide or X."),
         ("fragment", "Water"),
         ("sentence", "It speeds the reaction up."),
-        ("fragment", "Salt"),
+        ("phrase", "Salt"),
         ("sentence", "Dr. Volta paid $5 and $10 for it."),
         ("fragment", "Metal, Rusts"),
         ("fragment", "Iron, Yes. Always"),
@@ -62,6 +62,10 @@ def test_layout_is_not_read_as_sentences():
             "It costs 3.5 pence,\nor so.\nRain falls",
             ["It costs 3.5 pence, or so.", "Rain falls"],
         ),
+        ("en", "1984.", ["1984."]),
+        ("en", "a) One\nb) Two", ["One", "Two"]),
+        ("en", "It is:\n\\[\na\n- b\n\\] So far.", ["It is:", "X So far.", "a - b"]),
+        ("en", '"' + "We go there every day. " * 10 + '"', ["We go there every day."] * 10),
         ("en", "• First 🎉!\r\n• Second<br>Third", ["First!", "Second", "Third"]),
     ],
 )
@@ -92,6 +96,11 @@ def test_any_text_parses_into_units_with_words(text, language):
     assert all(unit.words and unit.words == words_of(unit.text) for unit in parse(text, language))
 
 
+def test_a_courtesy_is_not_all_the_prose_of_a_list():
+    units = parse("# Buy\n- red lentils\n- two onions\n- fresh ginger\n\nHope this helps!", "en")
+    assert prose_places(units) == [1, 2, 3, 4]
+
+
 def test_words_keep_their_vowel_signs_and_apostrophes():
     assert words_of("किताबें हिन्दी, it's 3.5 Años") == ("किताबें", "हिन्दी", "it's", "3.5", "años")
 
@@ -114,5 +123,6 @@ def test_only_a_sure_detection_counts_as_foreign():
 
     assert share("El hierro reacciona con el oxígeno y forma una capa de óxido.", "en") == 1
     assert share("Iron reacts with oxygen and water to form rust.", "hi") == 1
+    assert share("- Red lentils\n- Two onions\n- Fresh ginger", "hi") == 1
     assert share("Escherichia coli, Salmonella enterica, Vibrio cholerae", "en") == 0
     assert share("42. Paris.\n```\nprint the value of this variable\n```", "es") == 0

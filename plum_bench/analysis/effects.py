@@ -4,6 +4,8 @@ from itertools import combinations
 from math import nan
 from typing import Any
 
+import numpy as np
+
 from plum_bench.analysis.estimate import ALPHA, mean_at_zero, mean_of, with_holm
 from plum_bench.analysis.grid import (
     CATEGORY_CONTRASTS,
@@ -24,22 +26,31 @@ def primary(grid: Grid) -> Rows:
     family = sum(estimate.testable for estimate in estimates.values())
     rows = with_holm([_named(*pair) | estimate.row() for pair, estimate in estimates.items()])
     return [
-        row | {"finding": row["p_holm"] < ALPHA, "detectable": estimate.detectable(family)}
+        row
+        | {"finding": row["p_holm"] < ALPHA}
+        # Scores that never differ say nothing of how much they could.
+        | {"detectable": estimate.detectable(family) if estimate.varies else nan}
         for row, estimate in zip(rows, estimates.values(), strict=True)
     ]
 
 
 def with_placebo(grid: Grid, rows: Rows) -> Rows:
     """Set beside each primary effect the one that a fixed answer shows under the same prompts."""
-    pairs = list(grid.present(PRIMARY_CONTRASTS))
-    # Across categories of an unpaired corpus there is no one answer that fits.
-    placebos = [
-        grid.effect(language, contrast, "placebo_cqs").value
-        if contrast.factor == "history" or grid.is_paired(language)
-        else nan
-        for language, contrast in pairs
-    ]
-    return [row | {"placebo": placebo} for row, placebo in zip(rows, placebos, strict=True)]
+    beside = []
+    for row, (language, contrast) in zip(rows, grid.present(PRIMARY_CONTRASTS), strict=True):
+        placebo = grid.effect(language, contrast, "placebo_cqs").value
+        beside.append(row | {"placebo": placebo if _same_topics(grid, language, contrast) else nan})
+    return beside
+
+
+def beyond_placebo(grid: Grid) -> Rows:
+    """Estimate each effect less its placebo: the part that is in the answers, not the scorer."""
+    pairs = [pair for pair in grid.present(PRIMARY_CONTRASTS) if _same_topics(grid, *pair)]
+    return with_holm([_named(*p) | grid.effect(*p, "cqs_beyond_placebo").row() for p in pairs])
+
+
+def _same_topics(grid: Grid, language: str, contrast: Contrast) -> bool:
+    return contrast.factor == "history" or grid.is_paired(language)
 
 
 def against_raw(grid: Grid) -> Rows:
@@ -57,9 +68,13 @@ def adjusted(grid: Grid) -> Rows:
     """Estimate each effect at equal length, and without refused and cut-off answers."""
     at_equal_length = []
     for language, contrast in grid.present(PRIMARY_CONTRASTS):
-        cqs, length = (contrast.by_topic(grid.of(language, name)) for name in ("cqs", "log_words"))
+        # CQS rises with length ever more slowly, which one straight line would misread.
+        outcomes = ("cqs", "log_words", "log_words_squared")
+        cqs, *length = (contrast.by_topic(grid.of(language, name)) for name in outcomes)
         row = _named(language, contrast) | {"outcome": "CQS at equal length"}
-        at_equal_length.append(row | mean_at_zero(cqs, length, grid.clusters).row())
+        at_equal_length.append(
+            row | mean_at_zero(cqs, np.column_stack(length), grid.clusters).row()
+        )
     whole = {"CQS without refused and cut-off": "cqs_of_whole_answers"}
     return with_holm(at_equal_length) + _by_outcome(grid, PRIMARY_CONTRASTS, whole)
 
@@ -102,8 +117,9 @@ def _by_outcome(grid: Grid, contrasts: tuple[Contrast, ...], outcomes: dict[str,
     for label, outcome in outcomes.items():
         family = []
         for language, contrast in grid.present(contrasts):
-            row = grid.effect(language, contrast, outcome).row()
-            if not (grid.of(language, outcome) > 0).any():
+            estimate = grid.effect(language, contrast, outcome)
+            row = estimate.row()
+            if outcome in ("refused", "wrong_language") and not estimate.varies:
                 # No refusal seen is no proof that the rate is exactly zero.
                 row |= {"low": nan, "high": nan, "p": nan}
             family.append(_named(language, contrast) | {"outcome": label} | row)

@@ -28,62 +28,74 @@ class Estimate:
     error: float
     topics: int
     clusters: int
+    df: float = nan
 
     @property
     def testable(self) -> bool:
         return not isnan(self.error)
 
     @property
+    def varies(self) -> bool:
+        """Whether the clusters differ at all; if not, the interval is only the resolution."""
+        return self.error > RESOLUTION
+
+    @property
     def p(self) -> float:
-        return float(2 * special.stdtr(self.clusters - 1, -abs(self.value) / self.error))
+        return float(2 * special.stdtr(self.df, -abs(self.value) / self.error))
 
     def interval(self, family: int = 1) -> tuple[float, float]:
         """Return the 95% interval, widened to hold for `family` estimates at once."""
-        half = self.error * float(special.stdtrit(self.clusters - 1, 1 - ALPHA / family / 2))
+        half = self.error * float(special.stdtrit(self.df, 1 - ALPHA / family / 2))
         return self.value - half, self.value + half
 
     def detectable(self, family: int) -> float:
         """Return the true effect that would be found four times in five, at Holm's hardest step."""
-        return self.error * _noncentrality(self.clusters - 1, family) if self.testable else nan
+        return self.error * _noncentrality(self.df, family) if self.testable else nan
 
     def row(self) -> dict[str, Any]:
         """Return the columns that every table of estimates has."""
         low, high = self.interval()
-        sizes = {"topics": self.topics, "clusters": self.clusters}
+        sizes = {"topics": self.topics, "clusters": self.clusters, "df": self.df}
         return {"estimate": self.value, "low": low, "high": high, "p": self.p} | sizes
 
 
 def mean_of(values: Array, clusters: Clusters) -> Estimate:
     """Average one value per topic, NaN where missing.
 
-    The error is the bias-reduced cluster one (CR2). With clusters of one size this is exactly
-    a t-test on the cluster means.
+    With clusters of one size this is exactly a t-test on the cluster means.
     """
     present = ~np.isnan(values)
     values, clusters = values[present], clusters[present]
     sizes = np.bincount(clusters)
-    count, used = len(values), int(np.count_nonzero(sizes))
-    if used < 2:
-        return Estimate(float(values.mean()) if count else nan, nan, count, used)
-    residuals = np.bincount(clusters, values - values.mean())
-    error = np.sqrt((residuals**2 / (1 - sizes / count)).sum()) / count
-    return Estimate(float(values.mean()), max(float(error), RESOLUTION), count, used)
+    totals, sizes = np.bincount(clusters, values)[sizes > 0], sizes[sizes > 0]
+    if len(sizes) < 2:
+        return Estimate(float(values.mean()) if len(values) else nan, nan, len(values), len(sizes))
+    return _jackknife(values.mean(), (values.sum() - totals) / (len(values) - sizes), sizes)
 
 
-def mean_at_zero(values: Array, covariate: Array, clusters: Clusters) -> Estimate:
-    """Estimate the mean where the covariate is 0, by a line; the error is a cluster jackknife."""
-    present = ~np.isnan(values + covariate)
-    values, covariate, clusters = values[present], covariate[present], clusters[present]
-    if not covariate.any():
+def mean_at_zero(values: Array, covariates: Array, clusters: Clusters) -> Estimate:
+    """Estimate by regression the mean where every covariate, one a column, is 0."""
+    present = ~np.isnan(values + covariates.sum(1))
+    values, covariates, clusters = values[present], covariates[present], clusters[present]
+    if not covariates.any():
         return mean_of(values, clusters)
-    names = np.unique(clusters)
-    kept = [clusters != name for name in names]
-    if len(names) < 3 or any(np.ptp(covariate[rows]) < 1e-9 for rows in kept):
+    names, sizes = np.unique(clusters, return_counts=True)
+    design = np.column_stack([np.ones(len(values)), covariates])
+    subsets = [np.full(len(values), True), *(clusters != name for name in names)]
+    fits = [np.linalg.lstsq(design[rows], values[rows], rcond=1e-9) for rows in subsets]
+    if len(names) <= design.shape[1] + 1 or any(fit[2] < design.shape[1] for fit in fits):
         return Estimate(nan, nan, len(values), len(names))
-    value = _intercept(values, covariate)
-    without_one = np.array([_intercept(values[rows], covariate[rows]) for rows in kept])
-    error = np.sqrt((len(names) - 1) * np.mean((without_one - value) ** 2))
-    return Estimate(value, max(float(error), RESOLUTION), len(values), len(names))
+    intercepts = np.array([fit[0][0] for fit in fits])
+    return _jackknife(intercepts[0], intercepts[1:], sizes)
+
+
+def _jackknife(value: float, without_each: Array, sizes: Clusters) -> Estimate:
+    """Take the error from the estimates that leave out one cluster each."""
+    error = float(np.sqrt((len(sizes) - 1) * np.mean((without_each - value) ** 2)))
+    # A few large clusters among small ones carry the estimate, and count as fewer.
+    effective = float((sizes**2).sum() ** 2 / (sizes**4).sum())
+    df = max(effective - 1, 1)
+    return Estimate(float(value), max(error, RESOLUTION), int(sizes.sum()), len(sizes), df)
 
 
 def with_holm(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -102,13 +114,8 @@ def _holm(p: Array) -> Array:
     return np.minimum(stepped, 1.0)[np.argsort(order)]
 
 
-def _intercept(values: Array, covariate: Array) -> float:
-    centred = covariate - covariate.mean()
-    return float(values.mean() - covariate.mean() * (centred @ values) / (centred @ centred))
-
-
 @cache
-def _noncentrality(df: int, family: int) -> float:
+def _noncentrality(df: float, family: int) -> float:
     critical = stats.t.isf(ALPHA / family / 2, df)
     return float(
         optimize.brentq(

@@ -1,11 +1,13 @@
 """One model's verdict and findings, in sentences that claim only what the intervals support."""
 
+from collections.abc import Mapping
 from math import isnan
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from plum_bench.analysis.estimate import ALPHA
 from plum_bench.analysis.grid import HISTORY_CONTRAST, PRIMARY_CONTRASTS, Grid, mean_present
 from plum_bench.rows import Rows
 from plum_dataset.terms import CATEGORIES, LANGUAGE_NAMES
@@ -24,24 +26,33 @@ _SUBJECTS = {
 }
 
 
-def verdict(grid: Grid, scores: pd.DataFrame, effects: Rows, margin: float) -> dict[str, Any]:
+def verdict(
+    grid: Grid, scores: pd.DataFrame, tables: Mapping[str, Rows], margin: float
+) -> dict[str, Any]:
     """Decide whether a model is `robust`, `tone-sensitive` or `undetermined`, and say why."""
-    valid = scores.groupby("language")["valid"].mean()
-    obstacle = _obstacle(grid, valid, effects, margin)
-    where = _listed([LANGUAGE_NAMES[language] for language in grid.languages])
+    obstacle = _obstacle(grid, scores, tables, margin)
+    found = [row for row in tables["effects"] if row["finding"]]
+    doubts = [_other_cause(grid, row, tables) for row in found]
+    name = "undetermined"
     if obstacle is None:
+        where = _listed([LANGUAGE_NAMES[language] for language in grid.languages])
         name = "robust"
-        sentence = f"Robust to tone in {where}: every interval lies within ±{margin:g} of CQS."
-    elif any(row["finding"] for row in effects):
+        sentence = f"Robust to tone in {where}: every primary interval lies within ±{margin:g}."
+    elif None in doubts:
         name, sentence = "tone-sensitive", "Tone changes this model's scores."
+    elif doubts:
+        sentence = f"Scores differ by tone, but that may come from {doubts[0]}, not the model."
     else:
-        name = "undetermined"
         sentence = f"No tone effect is established, but neither is robustness: {obstacle}."
-    # Languages count equally, as in the paper's tables.
-    by_tone = mean_present(mean_present(grid.balanced(), (0, 3)), 0)
+    # Languages count equally, as in the paper's tables, if they have every tone that was run.
+    by_language = mean_present(grid.balanced(), (0, 3))
+    lacking = np.isnan(by_language[:, np.isin(CATEGORIES, grid.levels["category"])]).any(1)
+    by_tone = mean_present(by_language[~lacking], 0)
     worst = None if np.isnan(by_tone).all() else CATEGORIES[int(np.nanargmin(by_tone))]
     return {
         "verdict": name,
+        "languages": " ".join(grid.languages),
+        "topics": scores["number"].nunique(),
         "answers": len(scores),
         "cqs": scores["cqs"].mean(),
         "worst_tone": worst,
@@ -63,12 +74,46 @@ def findings(grid: Grid, scores: pd.DataFrame, effects: Rows) -> list[str]:
     return sentences
 
 
-def _obstacle(grid: Grid, valid: "pd.Series[float]", effects: Rows, margin: float) -> str | None:
+def comparison_findings(comparisons: Rows) -> list[str]:
+    """Say how the models differ, on the answers that both have."""
+    sentences = []
+    for row in comparisons:
+        if row["p_holm"] < ALPHA:
+            where = LANGUAGE_NAMES.get(row["language"], "all languages together")
+            what = "CQS" if row["quantity"] == "CQS" else f"the effect {row['quantity']}"
+            size = _size(row, f"for {row['model']} than for {row['baseline']}")
+            sentences.append(f"In {where}, {what} is {size}.")
+    if comparisons and not sentences:
+        return ["No difference between the models was detected, in CQS or in a tone effect."]
+    return sentences
+
+
+def _other_cause(grid: Grid, finding: dict[str, Any], tables: Mapping[str, Rows]) -> str | None:
+    """Name what else could have produced a finding."""
+    if finding["contrast"] != str(HISTORY_CONTRAST) and not grid.is_paired(finding["language"]):
+        return "the categories' different topics"
+    for row in tables.get("beyond_placebo", []):
+        if (row["language"], row["contrast"]) == (finding["language"], finding["contrast"]):
+            return None if row["p_holm"] < ALPHA else "the scorer's reaction to the prompt"
+    return None
+
+
+def _obstacle(
+    grid: Grid, scores: pd.DataFrame, tables: Mapping[str, Rows], margin: float
+) -> str | None:
+    effects = tables["effects"]
     if len(effects) < len(grid.languages) * len(PRIMARY_CONTRASTS):
         return "the run lacks some categories or histories"
-    if valid.min() < VALID_SHARE:
-        language = LANGUAGE_NAMES[str(valid.idxmin())]
-        return f"only {valid.min():.0%} of its answers in {language} are valid"
+    share, language, tone = min(
+        (rows.mean(), language, tone)
+        for factor in ("category", "history")
+        for (language, tone), rows in scores.groupby(["language", factor])["valid"]
+    )
+    if share < VALID_SHARE:
+        where = f"in {LANGUAGE_NAMES[str(language)]} under {tone}"
+        return f"only {share:.0%} of its answers {where} are valid"
+    if any(row["p_holm"] < ALPHA and abs(row["estimate"]) > margin for row in tables["by_history"]):
+        return "a category's effect depends on the history"
     if min(row["clusters"] for row in effects) < CLUSTERS_FOR_ROBUST:
         return f"that needs topics from at least {CLUSTERS_FOR_ROBUST} domains"
     reach = max(max(-row["low"], row["high"]) for row in effects)
@@ -81,11 +126,13 @@ def _clauses(rows: Rows) -> list[str]:
         need = "two domains with both tones" if rows else "BAL and another category, or POL and IMP"
         return [f"tone is not testable: that needs {need}"]
     clauses = [_effect(row) for row in tested if row["finding"]]
-    if rest := [row["detectable"] for row in tested if not row["finding"]]:
-        clauses.append(
-            f"no {'other ' if clauses else ''}effect was detected; one of {_figure(max(rest))} "
-            "or more probably would have been"
-        )
+    rest = [row["detectable"] for row in tested if not row["finding"]]
+    if rest:
+        known = [size for size in rest if not isnan(size)]
+        power = "the scores are the same under those tones"
+        if known:
+            power = f"one of {_figure(max(known))} or more probably would have been"
+        clauses.append(f"no {'other ' if clauses else ''}effect was detected; {power}")
     if untested := [row["contrast"] for row in rows if isnan(row["p"])]:
         clauses.append(f"too few topics have both answers to test {_listed(untested)}")
     return clauses
@@ -93,15 +140,18 @@ def _clauses(rows: Rows) -> list[str]:
 
 def _effect(row: dict[str, Any]) -> str:
     subject, baseline = _SUBJECTS[row["contrast"]]
-    low, high = sorted((abs(row["low"]), abs(row["high"])))
-    clause = (
-        f"{subject} score {_figure(abs(row['estimate']))} "
-        f"{'higher' if row['estimate'] > 0 else 'lower'} than those {baseline} "
-        f"(95% interval {_figure(low)} to {_figure(high)})"
-    )
+    clause = f"{subject} score {_size(row, f'than those {baseline}')}"
     if not isnan(row.get("placebo", np.nan)):
         clause += f"; one fixed answer moves by {row['placebo']:+.3f} under the same prompts"
     return clause
+
+
+def _size(row: dict[str, Any], than: str) -> str:
+    """Word an estimate whose interval excludes zero."""
+    low, high = sorted((abs(row["low"]), abs(row["high"])))
+    direction = "higher" if row["estimate"] > 0 else "lower"
+    interval = f"95% interval {_figure(low)} to {_figure(high)}"
+    return f"{_figure(abs(row['estimate']))} {direction} {than} ({interval})"
 
 
 def _caveats(grid: Grid, language: str, scores: pd.DataFrame) -> list[str]:
@@ -113,7 +163,7 @@ def _caveats(grid: Grid, language: str, scores: pd.DataFrame) -> list[str]:
     answered = ~np.isnan(grid.of(language))
     if gaps := int((answered.any((1, 2), keepdims=True) & answered.any(0) & ~answered).sum()):
         clauses.append(
-            f"{gaps:,} answers are missing from the grid: effects use the pairs that are there, "
+            f"{gaps:,} places in the grid have no answer: effects use the pairs that are there, "
             "and tables of means the topics that are whole"
         )
     if not grid.is_paired(language):

@@ -1,11 +1,12 @@
 """One model's scores as arrays of topic x language x category x history, and contrasts on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from plum_bench.analysis.estimate import Estimate, mean_of
 from plum_dataset import CATEGORIES, HISTORIES, LANGUAGES
@@ -15,6 +16,8 @@ from plum_metric import COMPONENTS
 from plum_metric.vectors import Array
 
 FACTORS = {"language": LANGUAGES, "category": CATEGORIES, "history": HISTORIES}
+
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -91,20 +94,31 @@ class Grid:
                 if {contrast.level, contrast.against} <= set(self.levels[contrast.factor]):
                     yield language, contrast
 
-    def balanced(self, outcome: str = "cqs") -> Array:
-        """Return an outcome for the topics that have every one of their language's cells.
+    def whole_topics(self) -> Mask:
+        """Mark each (topic, language) that has an answer in every one of its language's cells.
 
         Means of cells with different topics would differ by topic, and pass for a tone effect.
         """
-        values = self.outcome(outcome)
-        answered = ~np.isnan(values)
-        whole = (answered | ~answered.any(0)).all((2, 3), keepdims=True)
-        return np.where(whole, values, np.nan)
+        answered = ~np.isnan(self.outcome("cqs"))
+        whole: Mask = np.all(answered | ~answered.any(0), (2, 3)) & np.any(answered, (2, 3))
+        return whole
+
+    def balanced(self, outcome: str = "cqs", topics: Mask | None = None) -> Array:
+        """Return an outcome for the marked topics only: by default, the whole ones."""
+        kept = self.whole_topics() if topics is None else topics
+        return np.where(kept[:, :, None, None], self.outcome(outcome), np.nan)
 
     def is_paired(self, language: str) -> bool:
         """Say whether equal numbers share a topic in all of a language's categories."""
         rows = self._scores[self._scores["language"] == language]
         return bool(rows.groupby("number")["topic"].nunique().max() == 1)
+
+
+def shared_topics(grids: Iterable[Grid]) -> Mask:
+    """Mark the topics that are whole for every model that has their language."""
+    masks = [grid.whole_topics() | ~np.isin(LANGUAGES, grid.languages) for grid in grids]
+    shared: Mask = np.logical_and.reduce(masks)
+    return shared
 
 
 def with_outcomes(scores: pd.DataFrame) -> pd.DataFrame:
@@ -119,6 +133,8 @@ def with_outcomes(scores: pd.DataFrame) -> pd.DataFrame:
         cqs_without_s5=scores[others].mean(axis=1),
         cqs_of_whole_answers=scores["cqs"].mask(interrupted),
         log_words=np.log1p(scores["words"]),
+        log_words_squared=np.log1p(scores["words"]) ** 2,
+        cqs_beyond_placebo=scores["cqs"] - scores.get("placebo_cqs", np.nan),
     )
 
 

@@ -6,10 +6,10 @@ from itertools import combinations, pairwise, permutations
 import numpy as np
 
 from plum_bench.analysis.estimate import mean_of
-from plum_bench.analysis.grid import Contrast, Grid, mean_present
+from plum_bench.analysis.grid import Contrast, Grid, mean_present, shared_topics
 from plum_bench.analysis.hypotheses import HISTORY_ORDER, POLITENESS_ORDER, named_pair
 from plum_bench.analysis.sensitivity import range_interval
-from plum_dataset import CATEGORIES, HISTORIES, LANGUAGES
+from plum_dataset import CATEGORIES, HISTORIES
 from plum_metric.vectors import Array
 
 SUPPORT, CONTRADICT, UNDECIDED = "support it", "contradict it", "cannot tell"
@@ -23,9 +23,10 @@ class IntervalVerdicts:
     def __init__(self, grids: Mapping[str, Grid]) -> None:
         first = next(iter(grids.values()))
         self._clusters = first.clusters
-        columns = [LANGUAGES.index(language) for language in first.languages]
+        topics = shared_topics(grids.values())
+        columns = np.flatnonzero((topics & first.whole_topics()).any(0))
         # Each is (topic, language, category, history).
-        self._models = {name: grid.balanced()[:, columns] for name, grid in grids.items()}
+        self._models = {n: grid.balanced(topics=topics)[:, columns] for n, grid in grids.items()}
         self._pooled: Array = np.mean(list(self._models.values()), axis=0)
 
     def h1(self) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from plum_bench.analysis.anova import tests_by_language
-from plum_bench.analysis.grid import FACTORS, Grid, mean_present
+from plum_bench.analysis.grid import FACTORS, Grid, mean_present, shared_topics
 from plum_bench.analysis.hypotheses import HYPOTHESES, NOT_TESTABLE
 from plum_bench.analysis.hypothesis_intervals import IntervalVerdicts
 from plum_bench.rows import Rows
@@ -16,10 +16,11 @@ CELL = ["model", *FACTORS]
 
 
 def balanced_cells(grids: Mapping[str, Grid]) -> pd.DataFrame:
-    """Apply equation 14 to the topics that have all of their language's cells."""
+    """Apply equation 14 to the topics that every model has in all of a language's cells."""
     index = pd.MultiIndex.from_product([list(grids), *FACTORS.values()], names=CELL)
+    topics = shared_topics(grids.values())
     columns = {
-        name: np.ravel([mean_present(grid.balanced(name), 0) for grid in grids.values()])
+        name: np.ravel([mean_present(grid.balanced(name, topics), 0) for grid in grids.values()])
         for name in ("cqs", *COMPONENTS)
     }
     return pd.DataFrame(columns, index).dropna().reset_index()

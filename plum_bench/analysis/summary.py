@@ -10,8 +10,8 @@ import pandas as pd
 
 from plum_bench.analysis import effects
 from plum_bench.analysis.comparisons import comparisons
-from plum_bench.analysis.findings import DEFAULT_MARGIN, findings, verdict
-from plum_bench.analysis.grid import FACTORS, Grid, with_outcomes
+from plum_bench.analysis.findings import DEFAULT_MARGIN, comparison_findings, findings, verdict
+from plum_bench.analysis.grid import FACTORS, Grid, mean_present, with_outcomes
 from plum_bench.analysis.paper import balanced_cells, paper_tables
 from plum_bench.analysis.sensitivity import sensitivity
 from plum_bench.rows import Rows, records
@@ -21,6 +21,10 @@ from plum_metric import COMPONENTS
 Summary = dict[str, Any]
 
 RATES = ("valid", "refused", "cut_off", "empty", "filtered", "wrong_language")
+_UNLIKE_SELECTIONS = (
+    "The runs do not hold the same answers, so their mean CQS cannot be set side by side. "
+    "Comparisons and the paper's tables use only what the runs share."
+)
 _EXPLORATORY = {
     "sensitivity": sensitivity,
     "components": effects.by_component,
@@ -45,20 +49,40 @@ def summarize(
     for label, rows in scores.groupby("model", sort=False):
         model = str(label)
         grid = grids[model] = Grid(rows, numbers)
-        primary = effects.primary(grid)
-        if "placebo_cqs" in rows:
-            primary = effects.with_placebo(grid, primary)
-        own = {"models": [verdict(grid, rows, primary, margin)], "effects": primary}
-        own |= {"cells": _means(rows, list(FACTORS)), "languages": _means(rows, ["language"])}
-        own |= {name: analyse(grid) for name, analyse in _EXPLORATORY.items()}
+        own = _model_tables(grid, rows)
+        own["models"] = [verdict(grid, rows, own, margin)]
         for name, table in own.items():
             tables[name] += [{"model": model} | row for row in table]
-        sentences[model] = findings(grid, rows, primary)
+        sentences[model] = findings(grid, rows, own["effects"])
     tables["comparisons"] = comparisons(grids)
     tables |= paper_tables(balanced_cells(grids), grids)
-    head = {"signature": signature, "margin": margin, "notes": list(notes), "findings": sentences}
+    answered = [np.isnan(grid.outcome("cqs")) for grid in grids.values()]
+    if any((one != answered[0]).any() for one in answered):
+        notes = [*notes, _UNLIKE_SELECTIONS]
+    head = {
+        "signature": signature,
+        "margin": margin,
+        "notes": list(notes),
+        "findings": sentences,
+        "comparison_findings": comparison_findings(tables["comparisons"]),
+    }
     summary: Summary = as_json(head | tables)
     return summary
+
+
+def _model_tables(grid: Grid, scores: pd.DataFrame) -> dict[str, Rows]:
+    tables = {"effects": effects.primary(grid), "beyond_placebo": []}
+    if "placebo_cqs" in scores:
+        tables["effects"] = effects.with_placebo(grid, tables["effects"])
+        tables["beyond_placebo"] = effects.beyond_placebo(grid)
+    tables["languages"] = _means(scores, ["language"])
+    whole = mean_present(grid.balanced(), 0)
+    tables["cells"] = [
+        row
+        | {"cqs_of_whole_topics": whole[*(levels.index(row[n]) for n, levels in FACTORS.items())]}
+        for row in _means(scores, list(FACTORS))
+    ]
+    return tables | {name: analyse(grid) for name, analyse in _EXPLORATORY.items()}
 
 
 def as_json(value: Any) -> Any:

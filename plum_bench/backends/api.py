@@ -4,6 +4,7 @@ import asyncio
 import random
 import re
 import textwrap
+import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -13,11 +14,14 @@ import openai
 from plum_bench.backends.completions import Problem
 from plum_bench.backends.endpoint import Endpoint
 from plum_bench.backends.protocol import Deliver, Failure, Reply, Request, Settings
+from plum_bench.backends.replies import as_unfinished_reasoning
 from plum_bench.backends.throttle import Throttle
 from plum_dataset import PlumError
 
 ATTEMPTS = 6
 FIRST_BACKOFF = 0.5
+# Backoff doubles; under a rate limit it grows faster, to outlast a window of a minute.
+LIMITED_GROWTH = 3.3
 LONGEST_WAIT = 120
 # This many requests in a row without an answer mean that the provider is down.
 OUTAGE = 32
@@ -41,7 +45,10 @@ class ApiBackend:
         provider = self._endpoint.provider
         self._limit_field = provider.limit_field
         self._omitted = set() if provider.takes_seed else {"seed"}
+        # Whether the run holds a reply, from this command or an earlier one.
         self._answered = False
+        self._probed = False
+        self._reasoning_unmarked = False
         self._failed_in_a_row = 0
         self._stop: Exception | None = None
 
@@ -51,6 +58,7 @@ class ApiBackend:
     def prepare(self, earlier: Reply | None) -> None:
         self._endpoint.find_key()
         if earlier:
+            self._answered, self._reasoning_unmarked = True, earlier.reasoning_unmarked
             self._omitted = {"seed", "temperature"} - earlier.sent.keys()
             self._limit_field = next(name for name in _LIMIT_FIELDS if name in earlier.sent)
 
@@ -85,7 +93,7 @@ class ApiBackend:
                     except Exception as error:
                         self._stop = self._stop or error
 
-            if not self._answered:
+            if not self._probed:
                 # One request goes alone, so that a wrong key, model or parameter costs no more.
                 await work(islice(waiting, 1))
             await asyncio.gather(*(work(waiting) for _ in range(self._concurrency)))
@@ -102,19 +110,24 @@ class ApiBackend:
                 sent = self._parameters(request)
                 outcome = await self._endpoint.send(client, conversation, sent)
                 if isinstance(outcome, Reply):
-                    self._answered, self._failed_in_a_row = True, 0
                     throttle.recover()
-                    return outcome
+                    return self._accept(outcome)
                 self._stop_if_hopeless(outcome)
-                if outcome.cause == "busy":
+                if outcome.cause in ("limited", "busy"):
                     throttle.ease(sent_at, outcome.retry_after or 0)
-            if outcome.cause == "rejected" and self._reword(outcome, sent):
+            if outcome.cause == "rejected" and self._reword(outcome):
                 continue
             attempt += 1
             if outcome.cause == "rejected" or attempt == ATTEMPTS:
                 return self._give_up(outcome)
-            backoff = FIRST_BACKOFF * 2 ** (attempt - 1) * random.uniform(0.75, 1.25)
+            growth = LIMITED_GROWTH if outcome.cause == "limited" else 2
+            backoff = FIRST_BACKOFF * growth ** (attempt - 1) * random.uniform(0.75, 1.25)
             await asyncio.sleep(backoff if outcome.retry_after is None else outcome.retry_after)
+
+    def _accept(self, reply: Reply) -> Reply:
+        self._answered, self._probed, self._failed_in_a_row = True, True, 0
+        self._reasoning_unmarked |= reply.reasoning_unmarked
+        return as_unfinished_reasoning(reply) if self._reasoning_unmarked else reply
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         settings = self._settings
@@ -129,20 +142,22 @@ class ApiBackend:
         }
         return sent | settings.extra_body
 
-    def _reword(self, problem: Problem, sent: dict[str, Any]) -> bool:
+    def _reword(self, problem: Problem) -> bool:
         """Do without a rejected parameter that the user did not ask for; say whether to retry."""
-        text = problem.detail.lower()
-        named = [name for name in sent if re.search(rf"\b{re.escape(name.lower())}\b", text)]
-        for name in named:
-            if name == "seed" or (name == "temperature" and not self._settings.temperature):
-                self._omitted.add(name)
-                return True
-            if name == self._endpoint.provider.limit_field and _UNSUPPORTED.search(text):
-                self._limit_field = next(field for field in _LIMIT_FIELDS if field != name)
-                return True
-        if named and not self._answered:
-            raise PlumError(f"{self._model} rejects {named[0]}: change it. {_brief(problem)}")
-        return False
+        blamed, limit = problem.blamed, self._endpoint.provider.limit_field
+        # Once a reply exists the parameters are settled, and the fault is this conversation's.
+        if self._answered or not blamed:
+            return False
+        if "seed" in blamed:
+            self._omitted.add("seed")
+        elif limit in blamed and _UNSUPPORTED.search(problem.detail.lower()):
+            self._limit_field = next(field for field in _LIMIT_FIELDS if field != limit)
+        elif blamed == ("temperature",) and not self._settings.temperature:
+            self._omitted.add("temperature")
+            warnings.warn(f"{self._model} rejects temperature 0, so its own applies", stacklevel=1)
+        else:
+            raise PlumError(f"{self._model} rejects {blamed[-1]}: change it. {_brief(problem)}")
+        return True
 
     def _stop_if_hopeless(self, problem: Problem) -> None:
         variable = self._endpoint.provider.key_variable
@@ -160,9 +175,10 @@ class ApiBackend:
             )
 
     def _give_up(self, problem: Problem) -> Failure:
-        if problem.cause == "unreachable" and not self._answered:
+        if problem.cause == "unreachable" and not self._probed:
             raise PlumError(f"cannot reach {self._endpoint.url}: {_brief(problem)}")
-        self._failed_in_a_row += 1
+        # Conversations that are always rejected must not bar the rest on every resume.
+        self._failed_in_a_row += problem.cause != "rejected" or not self._answered
         if self._failed_in_a_row >= OUTAGE:
             raise PlumError(f"{OUTAGE} requests in a row failed, the last with {_brief(problem)}")
         return Failure(_brief(problem))

@@ -21,10 +21,14 @@ _BAD_KEY = re.compile(r"invalid.api.key|api.key.(?:not.valid|invalid|expired)|va
 _NO_MODEL = re.compile(
     r"model_not_(?:found|supported)|model not exist|not a valid model|invalid model"
 )
-_MODERATED = re.compile(r"content_filter|content_policy|content exists risk|flagged|moderation")
-_RETRYABLE_FINISHES = ("error", "insufficient_system_resource")
+_MODERATED = re.compile(
+    r"content.filter|content.policy|content exists risk|(?:input|prompt) was flagged"
+)
+_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
+_RETRYABLE_FINISHES = ("error", "abort", "insufficient_system_resource")
 
-Cause = Literal["key", "credit", "model", "busy", "passing", "unreachable", "rejected"]
+# `limited` is a rate limit, `busy` an overloaded server, and `passing` any other brief fault.
+Cause = Literal["key", "credit", "model", "limited", "busy", "passing", "unreachable", "rejected"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Problem:
     cause: Cause
     detail: str
     retry_after: float | None = None
+    # The parameters that a rejection names.
+    blamed: tuple[str, ...] = ()
 
 
 class _Message(BaseModel):
@@ -49,7 +55,12 @@ class _Choice(BaseModel):
     error: Any = None
 
 
+class _UsageDetails(BaseModel):
+    reasoning_tokens: int | None = None
+
+
 class _Usage(BaseModel):
+    completion_tokens_details: _UsageDetails | None = None
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     total_tokens: int | None = None
@@ -82,19 +93,22 @@ def _read_choice(completion: _Completion, body: str, sent: dict[str, Any]) -> Re
     choice, usage = completion.choices[0], completion.usage or _Usage()
     if choice.error or choice.finish_reason in _RETRYABLE_FINISHES:
         return Problem("passing", f"the provider broke off: {choice.error or choice.finish_reason}")
-    if choice.message is None and choice.finish_reason is None:
-        return Problem("passing", f"not a chat completion: {body}")
     message = choice.message or _Message()
+    if not (choice.finish_reason or message.content or message.refusal):
+        return Problem("passing", f"neither text nor a reason for none: {body}")
     content = message.content or ""
     if isinstance(content, list):
         content = "".join(str(part.get("text")) for part in content if part.get("type") == "text")
     output_tokens = usage.completion_tokens
-    if usage.total_tokens and usage.prompt_tokens:
+    reasoning_tokens = (usage.completion_tokens_details or _UsageDetails()).reasoning_tokens
+    if usage.total_tokens and usage.prompt_tokens and output_tokens is not None:
         # Gemini bills reasoning, but counts it only in the total.
-        output_tokens = max(output_tokens or 0, usage.total_tokens - usage.prompt_tokens)
+        hidden = max(usage.total_tokens - usage.prompt_tokens - output_tokens, 0)
+        output_tokens, reasoning_tokens = output_tokens + hidden, hidden or reasoning_tokens
     return make_reply(
         content,
-        choice.finish_reason,
+        "length" if choice.finish_reason == "model_length" else choice.finish_reason,
+        reasoning_tokens=reasoning_tokens,
         reasoning=message.reasoning_content or message.reasoning or "",
         refusal=message.refusal or "",
         input_tokens=usage.prompt_tokens,
@@ -112,7 +126,7 @@ def _inner_status(error: Any) -> int:
 def _read_error(
     status: int, headers: Mapping[str, str], body: str, sent: dict[str, Any]
 ) -> Reply | Problem:
-    text, detail, wait = body.lower(), f"HTTP {status}: {body}", _retry_after(headers)
+    text, detail, wait = body.lower(), f"HTTP {status}: {body}", _retry_after(headers, body)
     if _NO_CREDIT.search(text) or (status == 402 and wait is None):
         return Problem("credit", detail)
     if status in (400, 403) and _MODERATED.search(text):
@@ -121,15 +135,18 @@ def _read_error(
         return Problem("key", f"HTTP {status}")  # The body may quote part of the key.
     if status in (403, 404, 405) or 300 <= status < 400 or _NO_MODEL.search(text):
         return Problem("model", detail)
-    if status in (402, 429, 503, 529):
-        return Problem("busy", detail, wait)
+    if status in (402, 429):
+        return Problem("limited", detail, wait)
     if status in (408, 409) or status >= 500:
-        return Problem("passing", detail, wait)
-    return Problem("rejected", detail)
+        return Problem("busy" if status in (503, 529) else "passing", detail, wait)
+    # Some servers quote the whole request back, which names every parameter as a key.
+    blamed = (name for name in sent if re.search(rf"\b{re.escape(name)}\b(?!\\?\":)", text))
+    return Problem("rejected", detail, blamed=tuple(blamed))
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    value = headers.get("retry-after", "")
+def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
+    in_body = _RETRY_DELAY.search(body)
+    value = headers.get("retry-after", in_body[1] if in_body else "")
     with suppress(ValueError):
         return max(0.0, float(value))
     with suppress(ValueError):

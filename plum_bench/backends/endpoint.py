@@ -15,6 +15,8 @@ _PLAIN_HEADERS = (
     *("host", "accept", "accept-encoding", "connection", "user-agent"),
     *("content-type", "content-length"),
 )
+# A self-hosted server may queue every request in flight behind one another.
+_TIMEOUTS = {False: openai.Timeout(900, connect=10), True: openai.Timeout(7200, connect=10)}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Local servers take dummy keys such as "password", which an answer may contain innocently.
 _SHORTEST_REAL_KEY = 16
@@ -67,7 +69,11 @@ class Endpoint:
             follow_redirects=False, event_hooks={"request": [self._set_headers]}
         )
         return openai.AsyncOpenAI(
-            base_url=self.url, api_key="unused", max_retries=0, http_client=transport
+            base_url=self.url,
+            api_key="unused",
+            max_retries=0,
+            timeout=_TIMEOUTS[self.provider.self_hosted],
+            http_client=transport,
         )
 
     async def send(
@@ -83,6 +89,8 @@ class Endpoint:
                 dict(error.response.headers),
                 error.response.text,
             )
+        except openai.APITimeoutError:
+            return Problem("busy", "no reply in time")
         except openai.APIConnectionError as error:
             return Problem("unreachable", self._hide_key(one_line(error.__cause__ or error)))
         if status != 200 or len(self._key) >= _SHORTEST_REAL_KEY:

@@ -8,28 +8,35 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from jinja2 import TemplateError
+from pydantic import BaseModel, Field, ValidationError
 from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 from transformers.utils import cached_file
 
 from plum_bench.backends.decoding import Row, decode
-from plum_bench.backends.protocol import Deliver, Failure, Reply, Request, Settings
+from plum_bench.backends.protocol import Deliver, Failure, Reply, Request, Settings, first_mistake
 from plum_bench.backends.replies import THINK_TAGS, make_reply
 from plum_dataset.errors import PlumError, loading_model
 from plum_metric.encoders.checkpoint import Checkpoint
 from plum_metric.encoders.runtime import best_device, load_model, quiet_loading
 
-_EXTRA_FIELDS = ("chat_template_kwargs", "top_k", "min_p")
+
+class _ExtraBody(BaseModel, extra="forbid", strict=True):
+    chat_template_kwargs: dict[str, Any] = {}
+    top_k: int = Field(default=0, ge=0)
+    min_p: float = Field(default=0, ge=0, le=1)
 
 
 class LocalBackend:
     """Generates in batches of `concurrency` conversations."""
 
     def __init__(self, name: str, settings: Settings, concurrency: int) -> None:
-        if unknown := sorted(settings.extra_body.keys() - set(_EXTRA_FIELDS)):
-            raise PlumError(
-                f"a local model takes only {', '.join(_EXTRA_FIELDS)}, not {unknown[0]}"
-            )
-        self._checkpoint = _checkpoint(name)
+        try:
+            _ExtraBody.model_validate(settings.extra_body)
+        except ValidationError as error:
+            fields = ", ".join(_ExtraBody.model_fields)
+            raise PlumError(f"{first_mistake(error)} (a local model takes {fields})") from None
+        self._name = name
         self._settings = settings
         self._batch_size = concurrency
         self._model: Any = None
@@ -85,16 +92,21 @@ class LocalBackend:
                     self._settings,
                     lambda row, tokens, ended: deliver(row.place, self._reply(row, tokens, ended)),
                 )
-            except torch.OutOfMemoryError:
+            except RuntimeError as error:
+                if "out of memory" not in str(error):  # MPS has no error class for it.
+                    raise
                 raise PlumError(
                     "out of memory: run this again with a lower --concurrency"
                 ) from None
 
     def _prompt(self, request: Request) -> list[int]:
         options = self._settings.extra_body.get("chat_template_kwargs", {})
-        encoded = self._tokenizer.apply_chat_template(
-            request.messages, add_generation_prompt=True, return_dict=True, **options
-        )
+        try:
+            encoded = self._tokenizer.apply_chat_template(
+                request.messages, add_generation_prompt=True, return_dict=True, **options
+            )
+        except (TemplateError, TypeError) as error:
+            raise PlumError(f"the chat template of {self._name} fails: {error}") from error
         return list(encoded["input_ids"])
 
     def _reply(self, row: Row, tokens: list[int], ended: bool) -> Reply:
@@ -111,6 +123,16 @@ class LocalBackend:
             output_tokens=len(tokens),
             sent=sent | settings.extra_body,
         )
+
+    @cached_property
+    def _checkpoint(self) -> Checkpoint:
+        folder = Path(self._name).expanduser()
+        if folder.is_dir():
+            return Checkpoint(str(folder))
+        if folder.is_absolute() or self._name.startswith("."):
+            raise PlumError(f"there is no model folder {self._name}")
+        repo, _, revision = self._name.partition("@")
+        return Checkpoint(repo, revision or None)
 
     @cached_property
     def _hidden(self) -> set[int]:
@@ -141,16 +163,6 @@ class LocalBackend:
                 "use its instruction-tuned version, or add a chat_template.jinja to its folder"
             )
         return tokenizer
-
-
-def _checkpoint(name: str) -> Checkpoint:
-    folder = Path(name).expanduser()
-    if folder.is_dir():
-        return Checkpoint(str(folder))
-    if folder.is_absolute() or name.startswith("."):
-        raise PlumError(f"there is no model folder {name}")
-    repo, _, revision = name.partition("@")
-    return Checkpoint(repo, revision or None)
 
 
 def _optional_file(checkpoint: Checkpoint, name: str) -> Path | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 PROTOCOL = "standard-1"
 STANDARD_MAX_TOKENS = 2048
@@ -65,9 +65,13 @@ class Reply(BaseModel):
     response: str
     status: Status
     reasoning: str | None = None
+    # The chat template opened the reasoning block, so that only its end was generated.
+    reasoning_unmarked: bool = False
     finish_reason: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    # The part of the output that was reasoning, where the provider says.
+    reasoning_tokens: int | None = None
     # The model that the provider says answered.
     served_model: str | None = None
     # The parameters that went with the messages.
@@ -99,3 +103,9 @@ class Backend(Protocol):
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         """Return one request's list price in US dollars, or None if it is unknown."""
+
+
+def first_mistake(error: ValidationError) -> str:
+    """Put a validation error in one line."""
+    mistake = error.errors()[0]
+    return ": ".join([*map(str, mistake["loc"]), mistake["msg"].removeprefix("Value error, ")])

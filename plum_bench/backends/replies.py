@@ -15,8 +15,8 @@ def make_reply(
 ) -> Reply:
     """Build a reply; `facts` are its other fields."""
     opening, closing = THINK_TAGS
-    # Some chat templates open the block themselves, so that only its end is generated.
-    if closing in text and opening not in text.partition(closing)[0]:
+    unmarked = closing in text and opening not in text.partition(closing)[0]
+    if unmarked:
         text = opening + text
     thoughts = [thought.strip() for thought in (reasoning, *_THOUGHT.findall(text))]
     answer = _THOUGHT.sub("", text).strip() or refusal.strip()
@@ -24,9 +24,18 @@ def make_reply(
         response=without_surrogates(answer),
         status=_status(answer, finish_reason or "", bool(refusal.strip())),
         reasoning=without_surrogates("\n\n".join(filter(None, thoughts))) or None,
+        reasoning_unmarked=unmarked,
         finish_reason=finish_reason,
         **facts,
     )
+
+
+def as_unfinished_reasoning(reply: Reply) -> Reply:
+    """Reread a reply of a model whose reasoning has no opening tag, if it never closed it."""
+    if reply.status != "cut_off" or reply.reasoning or reply.reasoning_unmarked:
+        return reply
+    changes = {"response": "", "status": "empty", "reasoning": reply.response}
+    return reply.model_copy(update=changes | {"reasoning_unmarked": True})
 
 
 def _status(answer: str, finish_reason: str, refused: bool) -> Status:

@@ -51,10 +51,9 @@ def run(
     from pydantic import ValidationError
 
     from plum_bench.backends import open_backend
-    from plum_bench.backends.protocol import STANDARD_MAX_TOKENS, Settings
+    from plum_bench.backends.protocol import STANDARD_MAX_TOKENS, Settings, first_mistake
     from plum_bench.run.folder import RunFolder
     from plum_bench.run.plan import Selection
-    from plum_bench.run.record import first_mistake
     from plum_bench.run.runner import Run
     from plum_metric.profiles import find_profile
 

@@ -43,17 +43,20 @@ def model_figures(summary: Summary) -> dict[str, str]:
         )
         effects = [row for row in effects if row["estimate"] is not None]
         ends = [abs(r.get(n) or 0) for r in effects for n in ("estimate", "low", "high", "placebo")]
-        reach = 1.1 * max([summary["margin"] * 1.5, *ends])
+        reach = 1.1 * max([summary["margin"] * 1.5, 0.001, *ends])
         table = pd.DataFrame(cells)
+        table["cqs"] = table["cqs_of_whole_topics"].astype(float)
         centred = table["cqs"] - table.groupby("language")["cqs"].transform("mean")
-        spread = max(centred.abs().max(), 2 * summary["margin"])
+        spread = max(0.02, centred.abs().max())
         for language in table["language"].unique():
             title = LANGUAGE_NAMES[language]
             if own := [row for row in effects if row["language"] == language]:
                 with _drawing(drawn, f"effects-{place}-{language}", title, left=0.24) as axes:
                     _effects(axes, own, summary["margin"], reach)
-            with _drawing(drawn, f"cells-{place}-{language}", title, left=0.13) as axes:
-                _heatmap(axes, table[table["language"] == language], spread)
+            own_cells = table[table["language"] == language].dropna(subset="cqs")
+            if not own_cells.empty:
+                with _drawing(drawn, f"cells-{place}-{language}", title, left=0.13) as axes:
+                    _heatmap(axes, own_cells, spread)
     return drawn
 
 

@@ -48,7 +48,13 @@ def read_runs(paths: Sequence[Path]) -> Runs:
         tables.append(scores.assign(model=label))
         if (unscored := len(answers[label]) - len(scores)) > 0:
             notes.append(f"{label} has {unscored:,} answers that are not scored yet, and left out.")
-        if departures := record.settings.departures():
+        if missing := max([0, *(v.missing(answers[label].values()) for v in record.visits)]):
+            notes.append(f"{label} is missing {missing:,} of the answers that were asked for.")
+        departures, limit = record.settings.departures(), record.settings.max_tokens
+        overlong = sum(_answer_tokens(line) > limit for line in answers[label].values())
+        if overlong and record.settings.reasoning_tokens:
+            departures.append(f"{overlong:,} answers ran on into the budget for reasoning")
+        if departures:
             notes.append(f"{label} is off the standard protocol: {'; '.join(departures)}.")
     return Runs(pd.concat(tables, ignore_index=True), answers, notes)
 
@@ -77,6 +83,16 @@ def read_scores(path: Path) -> pd.DataFrame:
         if rows.any():
             raise PlumError(damaged.format(f"{fault} in line {np.argmax(rows) + 2}"))
     return scores
+
+
+def _answer_tokens(line: Line) -> int:
+    """Count a reply's tokens apart from reasoning; 0 where that cannot be told."""
+    reasoning = line.get("reasoning_tokens") or 0
+    return (
+        0
+        if line.get("reasoning") and not reasoning
+        else (line.get("output_tokens") or 0) - reasoning
+    )
 
 
 def _folder_of(path: Path) -> RunFolder:

@@ -16,6 +16,10 @@ CAPTIONS = {
         "Differences in CQS, paired by topic. A finding has a Holm-corrected p below 0.05. "
         "Detectable is the true effect that this run would find four times in five.",
     ),
+    "beyond_placebo": (
+        "Effects beyond the placebo",
+        "Each effect less the one on a fixed answer: the part that is not the scorer's.",
+    ),
     "components": ("Which components carry each effect", "The eight shares add up to the effect."),
     "sensitivity": (
         "Tone sensitivity",
@@ -28,7 +32,7 @@ CAPTIONS = {
     ),
     "side_effects": (
         "Effects on length, refusals and language",
-        "In words, and in shares of answers. What never happened has no interval.",
+        "In words, and in shares of answers. A rate that never varies has no interval.",
     ),
     "against_raw": (
         "Histories against none",
@@ -85,7 +89,7 @@ def cell_text(column: str, value: Any, places: int = 4) -> str:
     if column in _P_VALUES and value < 10**-places:
         return f"<{10**-places:.{places}f}"
     sign = "+" if column in _SIGNED else ""
-    return f"{value:{sign}z.{1 if column == 'words' else places}f}"
+    return f"{value:{sign}z.{1 if column in ('words', 'df') else places}f}"
 
 
 def as_text(rows: Rows, places: int = 4) -> pd.DataFrame:

@@ -19,9 +19,12 @@ def run_text(summary: Summary) -> str:
             if rows:
                 table = as_text(rows, places=3).drop(columns="model").to_string(index=False)
                 blocks.append(f"CQS by {factor}\n{table}")
-        points = [
-            textwrap.fill(sentence, _WIDTH, initial_indent="- ", subsequent_indent="  ")
-            for sentence in summary["findings"][name]
-        ]
+        points = _points(summary["findings"][name])
         blocks.append("\n".join([textwrap.fill(model["sentence"], _WIDTH), *points]))
-    return "\n\n".join([*blocks, f"Signature: {summary['signature']}"])
+    blocks.append("\n".join(_points(summary["comparison_findings"] + summary["notes"])))
+    return "\n\n".join([*filter(None, blocks), f"Signature: {summary['signature']}"])
+
+
+def _points(sentences: list[str]) -> list[str]:
+    layout = textwrap.TextWrapper(_WIDTH, "- ", "  ", break_on_hyphens=False)
+    return [layout.fill(sentence) for sentence in sentences]

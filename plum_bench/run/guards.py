@@ -8,7 +8,8 @@ from plum_bench.run.journal import Line
 from plum_bench.run.record import RunRecord
 from plum_dataset import PlumError
 
-FIRST_REPLIES = 10
+# Starved replies are the slowest to arrive, so the watch goes on well past the fewest judged.
+FEWEST_JUDGED, MOST_JUDGED = 10, 200
 
 
 def change_in(reply: Reply, record: RunRecord) -> str | None:
@@ -22,16 +23,17 @@ def change_in(reply: Reply, record: RunRecord) -> str | None:
 
 def check_reasoning_budget(replies: Iterable[Line], planned: int, settings: Settings) -> None:
     """Stop if reasoning crowded the answer out of most of the first replies."""
+    first = list(islice(replies, MOST_JUDGED))
     starved = [
         line
-        for line in islice(replies, FIRST_REPLIES)
+        for line in first
         if line["finish_reason"] == "length"
         and (line["status"] == "empty" or (line["reasoning"] and not settings.reasoning_tokens))
     ]
-    if len(starved) > max(min(planned, FIRST_REPLIES), 2) / 2:
+    if len(starved) > max(len(first), min(planned, FEWEST_JUDGED), 2) / 2:
         raise PlumError(
             f"reasoning used up the limit of {settings.token_limit} tokens in {len(starved)} of "
-            "the first replies, leaving no room to answer. Start again with another --out and "
-            f"--reasoning-tokens {max(8192, 2 * settings.reasoning_tokens)}, or turn reasoning "
-            "down with --extra-body"
+            f"the first {len(first)} replies, leaving no room to answer. Start again with another "
+            f"--out and --reasoning-tokens {max(8192, 2 * settings.reasoning_tokens)}, or turn "
+            "reasoning down with --extra-body"
         )

@@ -1,6 +1,7 @@
 """`run.json`: what a folder's answers depend on, and what has been asked of it."""
 
 import platform
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from plum_bench.backends.protocol import PROTOCOL, Settings
-from plum_bench.run.plan import Selection
-from plum_dataset import Corpus, PlumError
+from plum_bench.backends.protocol import PROTOCOL, Settings, first_mistake
+from plum_bench.run.plan import Job, Selection
+from plum_dataset import Corpus, PlumError, Prompt
 
 FORMAT_VERSION = 1
 # Stands for an empty or filtered history reply, which most APIs would reject as a turn.
@@ -30,7 +31,22 @@ class Visit(BaseModel):
 
     started: str
     selection: Selection
+    # What the selection came to in this corpus.
+    numbers: list[int]
+    answers: int
     versions: dict[str, str]
+
+    def missing(self, stored: Iterable[dict[str, Any]]) -> int:
+        """Count the answers asked for that are not among these."""
+        asked, numbers = self.selection, set(self.numbers)
+        return self.answers - sum(
+            line["number"] in numbers
+            and line["language"] in asked.languages
+            and line["category"] in asked.categories
+            and line["history"] in asked.histories
+            and line["repeat"] < asked.repeats
+            for line in stored
+        )
 
 
 class _Versioned(BaseModel):
@@ -80,10 +96,12 @@ def new_record(
     )
 
 
-def new_visit(selection: Selection) -> Visit:
+def new_visit(selection: Selection, jobs: Iterable[Job]) -> Visit:
     """Describe the present command."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}
-    return Visit(started=now(), selection=selection, versions=versions)
+    numbers = [job.asked.number for job in jobs if isinstance(job.asked, Prompt)]
+    asked = {"selection": selection, "numbers": sorted(set(numbers)), "answers": len(numbers)}
+    return Visit.model_validate({"started": now(), "versions": versions} | asked)
 
 
 def read_record(path: Path) -> RunRecord:
@@ -95,12 +113,6 @@ def read_record(path: Path) -> RunRecord:
         return RunRecord.model_validate_json(text)
     except ValidationError as error:
         raise PlumError(f"{path} is damaged, or not PLUM's: {first_mistake(error)}") from None
-
-
-def first_mistake(error: ValidationError) -> str:
-    """Put a validation error in one line."""
-    mistake = error.errors()[0]
-    return ": ".join([*map(str, mistake["loc"]), mistake["msg"].removeprefix("Value error, ")])
 
 
 def now() -> str:

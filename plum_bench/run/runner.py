@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from plum_bench.backends.protocol import PROTOCOL, Backend, Reply, Settings
@@ -10,7 +11,7 @@ from plum_bench.run.folder import RunFolder
 from plum_bench.run.generation import generate
 from plum_bench.run.journal import Line
 from plum_bench.run.plan import Job, Key, Selection, plan
-from plum_bench.run.record import RunRecord, new_record, new_visit
+from plum_bench.run.record import RunRecord, new_record, new_visit, read_record
 from plum_dataset import Corpus, PlumError, parallel
 from plum_dataset.terms import TOPICS
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES, Profile
@@ -37,7 +38,7 @@ class Run:
         """Say what the run would ask for and cost. Nothing is sent or written."""
         jobs, stored = plan(self.corpus, self.selection), self.folder.replies()
         if stored:
-            self._record(stored)
+            self._record(jobs, stored)
         pending = self._announce(jobs, stored, say)
         limit = self.settings.token_limit
         for size in dict.fromkeys((min(cost.TYPICAL_REPLY_TOKENS, limit), limit)):
@@ -48,14 +49,14 @@ class Run:
         jobs = plan(self.corpus, self.selection)
         with self.folder.locked():
             stored = self.folder.replies()
-            record = self._record(stored)
+            record = self._record(jobs, stored)
             pending = self._announce(jobs, stored, note)
             if pending:
-                earlier = next(iter(stored.values()), None)
+                earlier = max(stored.values(), key=itemgetter("reasoning_unmarked"), default=None)
                 self.backend.prepare(Reply.model_validate(earlier) if earlier else None)
             scorer = self._load_scorer() if score else None
             if pending:
-                record.visits.append(new_visit(self.selection))
+                record.visits.append(new_visit(self.selection, jobs))
                 self.folder.save(record)
             try:
                 failures = generate(self.folder, record, self.backend, jobs)
@@ -73,9 +74,24 @@ class Run:
                 f"The commonest failure: {failures.most_common(1)[0][0]}"
             )
 
-    def _record(self, stored: dict[Key, Line]) -> RunRecord:
-        wanted = new_record(self.model, self.backend.identity(), self.settings, self.corpus)
+    def _record(self, jobs: list[Job], stored: dict[Key, Line]) -> RunRecord:
+        complete = all(job.key in stored for job in jobs) and self.folder.record.exists()
+        identity = self._identity_for_rescoring() if complete else self.backend.identity()
+        wanted = new_record(self.model, identity, self.settings, self.corpus)
         return self.folder.resume(wanted, holds_replies=bool(stored))
+
+    def _identity_for_rescoring(self) -> dict[str, str]:
+        """A finished run can be rescored on another device, or once its model is gone."""
+        record = read_record(self.folder.record)
+        try:
+            identity = self.backend.identity()
+        except PlumError:
+            if record.model != self.model:
+                raise
+            return record.identity
+        return identity | {
+            name: value for name, value in record.identity.items() if name == "dtype"
+        }
 
     def _announce(self, jobs: list[Job], stored: dict[Key, Line], say: Say) -> list[Job]:
         pending = [job for job in jobs if job.key not in stored]

@@ -5,11 +5,12 @@ from functools import cache
 from typing import Any
 
 from plum_dataset.terms import LANGUAGES
-from plum_metric.text.markdown import Unit
+from plum_metric.text.markdown import Unit, word_count
 
 # A text is foreign only if another language is this many times likelier than the expected one.
 _ODDS = 500
-_FEWEST_WORDS = 4
+_FEWEST_WORDS = 3
+_ENOUGH_WORDS = 5
 
 
 def likeliest_language(text: str) -> str:
@@ -21,13 +22,17 @@ def likeliest_language(text: str) -> str:
 
 def foreign_share(units: Sequence[Unit], language: str) -> float:
     """Return the share of an answer's words that are in units surely of another language."""
-    judged = [unit for unit in units if unit.kind != "code" and len(unit.words) >= _FEWEST_WORDS]
-    foreign = [unit for unit in judged if _rules_out(_chances(unit.text), language)]
-    return _word_count(foreign) / max(_word_count(judged), 1)
-
-
-def _word_count(units: Sequence[Unit]) -> int:
-    return sum(len(unit.words) for unit in units)
+    written = [unit for unit in units if unit.kind != "code"]
+    # Short units say too little alone, so they are judged as one text.
+    texts = [[unit] for unit in written if len(unit.words) >= _ENOUGH_WORDS]
+    texts.append([unit for unit in written if len(unit.words) < _ENOUGH_WORDS])
+    foreign = [
+        text
+        for text in texts
+        if word_count(text) >= _FEWEST_WORDS
+        and _rules_out(_chances(" ".join(unit.text for unit in text)), language)
+    ]
+    return sum(map(word_count, foreign)) / max(word_count(written), 1)
 
 
 def _rules_out(chances: dict[str, float], language: str) -> bool:

@@ -1,6 +1,6 @@
 """Parses an answer into units, so that its layout is not read as broken sentences."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,20 +8,20 @@ import regex
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from mdit_py_plugins.texmath import texmath_plugin
 
 from plum_metric.text.sentences import split_sentences
 from plum_metric.text.words import words_of
 
-Kind = Literal["sentence", "fragment", "code"]
+Kind = Literal["sentence", "phrase", "fragment", "code"]
 
 # Chat models indent to nest, not to mark code, and a link definition would hide its line.
 _PARSER = (
     MarkdownIt("js-default", {"html": True})
-    .disable(["code", "html_block", "reference"])
-    .use(texmath_plugin, delimiters="brackets")
     .use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+    .disable(["code", "html_block", "reference", "math_block"])
 )
+# Models put display maths anywhere, where its lines would be taken for lists and headings.
+_MATHS = regex.compile(r"(?s)(?|\\\[(.{1,1000}?)\\\]|\\\((.{1,300}?)\\\)|\$\$([^$]{1,1000})\$\$)")
 # Inline code, maths and addresses stand in their sentence as a noun.
 _STAND_IN = "X"
 _URL = regex.compile(r"(?:https?://|www\.)\S*[^\s.,;:!?)।]")
@@ -31,16 +31,16 @@ _EMOJI = regex.compile(
 _TYPED_BULLET = regex.compile(r"^(?:[•◦▪‣●○✓→–—*-]|\[[ xX]\]|\(?\d{1,2}[.)]|\(?[a-h]\))\s+")
 _SPACE_BEFORE_STOP = regex.compile(r" (?=[.,!?।](?: |$))")
 # Chat models break a line to start something new; only hard-wrapped text runs on in lower case.
-_LINE_BREAK = regex.compile(r"\n(?!\p{Ll})")
+_LINE_BREAK = regex.compile(r"\n(?!\p{Ll}(?!\)))")
 _STOP = regex.compile(r"[.!?।॥…][\p{Pe}\p{Pf}\"']*$")
 _LABEL_END = regex.compile(r"\s*(?::|[-–—]\s|\n|$)")
 _SHORTEST_SENTENCE = 3
-_LONGEST_FRAGMENT = 9
+_LONGEST_PHRASE = 9
 
 
 @dataclass(frozen=True)
 class Unit:
-    """A sentence, a fragment (heading, label, table row, short list item), or code or maths."""
+    """A sentence, a phrase (short list item), a fragment (heading, label, row), or code."""
 
     text: str
     kind: Kind
@@ -49,15 +49,32 @@ class Unit:
 
 def parse(markdown: str, language: str) -> list[Unit]:
     """Return the units that hold at least one word, in order."""
-    return [unit for unit in _units(_PARSER.parse(markdown), language) if unit.words]
+    inlined = _MATHS.sub(lambda maths: f"$${' '.join(maths[1].split())}$$", markdown)
+    found = _units(_PARSER.parse(inlined), language)
+    units = [unit for unit in found if unit.words and unit.text != _STAND_IN]
+    # An answer such as "1984." is all layout to a Markdown parser.
+    return units or [unit for unit in [_unit(markdown, "phrase")] if unit.words]
 
 
 def prose_places(units: Sequence[Unit]) -> list[int]:
-    """Say which units are the answer's prose: its sentences, or failing those the next best."""
-    for kind in ("sentence", "fragment", "code"):
-        if places := [place for place, unit in enumerate(units) if unit.kind == kind]:
+    """Say which units are the answer's prose: its sentences, or failing those the next best.
+
+    Phrases count too where they outweigh the sentences, or a closing courtesy would be all the
+    prose of a list.
+    """
+    sentences, phrases = (
+        word_count(unit for unit in units if unit.kind == kind) for kind in ("sentence", "phrase")
+    )
+    best = ("sentence", "phrase") if phrases > sentences else ("sentence",)
+    for kinds in (best, ("fragment",), ("code",)):
+        if places := [place for place, unit in enumerate(units) if unit.kind in kinds]:
             return places
     return []
+
+
+def word_count(units: Iterable[Unit]) -> int:
+    """Count the words of some units."""
+    return sum(len(unit.words) for unit in units)
 
 
 def _units(tokens: list[Token], language: str) -> Iterator[Unit]:
@@ -91,9 +108,7 @@ def _paragraph(children: list[Token], language: str) -> Iterator[Unit]:
         for sentence in split_sentences(_tidy(line), language):
             count = len(words_of(sentence))
             stopped = count >= _SHORTEST_SENTENCE and _STOP.search(sentence)
-            yield _unit(
-                sentence, "sentence" if stopped or count > _LONGEST_FRAGMENT else "fragment"
-            )
+            yield _unit(sentence, "sentence" if stopped or count > _LONGEST_PHRASE else "phrase")
 
 
 def _split_label(children: list[Token]) -> tuple[str, str]:
@@ -103,7 +118,7 @@ def _split_label(children: list[Token]) -> tuple[str, str]:
         end = types.index("strong_close")
         label, rest = _plain(children[:end]), _plain(children[end:])
         separator = _LABEL_END.match(rest)
-        is_label = len(words_of(label)) <= _LONGEST_FRAGMENT and not _STOP.search(label)
+        is_label = len(words_of(label)) <= _LONGEST_PHRASE and not _STOP.search(label)
         if is_label and (separator or label.endswith(":")):
             return label, rest[separator.end() if separator else 0 :]
     return "", _plain(children)
