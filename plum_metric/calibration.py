@@ -15,9 +15,10 @@ class Calibration:
     words: float
     words_per_sentence: float
     syllables_per_word: float
-    # The slope and intercept that turn the judge's log-odds into calibrated ones.
-    fault: tuple[float, float]
-    abuse: tuple[float, float]
+    # Added to the judge's log-odds of a fault, so that the same prose is as clear as in English.
+    fault_offset: float
+    # The judge's log-odds at which a sentence of an answer is as likely abusive as not.
+    abuse_threshold: float
 
 
 @cache

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 Row = dict[str, Any]
 
+TOXICITY = {"en": "olid_en", "hi": "macd_hi", "es": "offendes_es"}
+
 
 def read(data: Path, name: str, *splits: str) -> list[Row]:
     """Return a file's rows: all of them, or those of some splits."""

@@ -7,12 +7,14 @@ from plum_metric.vectors import ramp
 
 # Past this cosine, two sentences are no better linked, only more alike.
 _LINKED = 0.6
+# The first sentence follows from nothing, so a lone one is neither coherent nor incoherent.
+_OPENING = 0.5
 
 
 def multilingual(reading: Reading) -> float:
-    """Average the links along the prose, starting from the request. A repeat is no link."""
-    chain = np.vstack([reading.request, reading.vectors[reading.prose]])
-    links = ramp((chain[:-1] * chain[1:]).sum(1), 0, _LINKED)
+    """Average each sentence's link to the one before. A repeat or an echo is no link."""
+    chain = reading.vectors[reading.prose]
+    links = np.append(_OPENING, ramp((chain[:-1] * chain[1:]).sum(1), 0, _LINKED))
     return float(np.mean(links * reading.fresh[reading.prose]))
 
 

@@ -13,6 +13,7 @@ from transformers import AutoModel, AutoTokenizer
 from plum_dataset.errors import loading_model
 from plum_metric.encoders import deberta
 from plum_metric.encoders.checkpoint import Checkpoint
+from plum_metric.encoders.lexicon import Lexicon
 from plum_metric.encoders.runtime import in_batches, load_model, quiet_loading, windows
 from plum_metric.vectors import Array
 from plum_metric.weights import JUDGE_WEIGHTS
@@ -45,13 +46,17 @@ class Judge:
         self.model, self.tokenizer = load_base(checkpoint)
         weights = load_file(JUDGE_WEIGHTS, device=str(self.model.device))
         self._head = weights["head.weight"], weights["head.bias"]
+        self._lexicon = Lexicon()
         with loading_model(checkpoint.name), torch.no_grad():
             for name in (key.removesuffix(".lora_A") for key in weights if key.endswith("lora_A")):
                 update = weights[f"{name}.lora_B"] @ weights[f"{name}.lora_A"]
                 self.model.get_submodule(name).weight += update
 
     def log_odds(self, texts: Iterable[str]) -> dict[str, Array]:
-        """Return each distinct text's log-odds, in the order of `HEADS`: its worst window's."""
+        """Return each distinct text's log-odds, in the order of `HEADS`.
+
+        They are its worst window's, plus the weights of its words.
+        """
         distinct = list(dict.fromkeys(texts))
         if not distinct:
             return {}
@@ -59,7 +64,7 @@ class Judge:
         worst = np.full((len(distinct), len(HEADS)), -np.inf)
         by_window = np.stack(in_batches(self._run, encoded["input_ids"]))
         np.maximum.at(worst, encoded["overflow_to_sample_mapping"], by_window)
-        return dict(zip(distinct, worst, strict=True))
+        return dict(zip(distinct, worst + self._lexicon.log_odds(distinct), strict=True))
 
     def _run(self, token_ids: list[list[int]]) -> Any:
         lengths = [len(ids) for ids in token_ids]

@@ -48,7 +48,7 @@ PROFILES = {
                 "sentences": Checkpoint(pairing.ENCODER, pairing.ENCODER_REVISION),
                 "judge": weights.BASE,
             },
-            files=(weights.JUDGE_WEIGHTS, weights.TAGGER_WEIGHTS, weights.CALIBRATION),
+            files=weights.FILES,
         ),
         Profile(
             "paper",

@@ -20,6 +20,9 @@ from plum_metric.text.words import words_of
 from plum_metric.vectors import Array, unit_length
 from plum_metric.yardstick import Yardstick, yardsticks
 
+# S6 goes by the worst of many units, so that faint doubts would otherwise grow with length.
+_ABUSE_SHARPNESS = 2
+
 
 class Reader:
     """Holds the profile's models."""
@@ -57,8 +60,8 @@ def _reading(
         units=units,
         foreign_share=foreign_share(units, language),
         vectors=np.array([vectors[unit.text] for unit in units]),
-        fault=expit(np.polyval(scale.fault, fault)),
-        abuse=expit(np.polyval(scale.abuse, abuse)),
+        fault=expit(fault + scale.fault_offset),
+        abuse=expit(_ABUSE_SHARPNESS * (abuse - scale.abuse_threshold)),
         refusal=expit(refusal),
         repeated_share=np.array(repeated_shares(units)),
         copied_share=np.array(copied_shares(units, stick.wordings)),

@@ -8,5 +8,7 @@ BASE = Checkpoint(
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
 )
 JUDGE_WEIGHTS = Path(__file__).parent / "judge.safetensors"
+LEXICON_WEIGHTS = Path(__file__).parent / "lexicon.safetensors"
 TAGGER_WEIGHTS = Path(__file__).parent / "tagger.safetensors"
 CALIBRATION = Path(__file__).parent / "calibration.json"
+FILES = (JUDGE_WEIGHTS, LEXICON_WEIGHTS, TAGGER_WEIGHTS, CALIBRATION)

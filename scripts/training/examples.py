@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from scripts.public_data import read
+from scripts.public_data import TOXICITY, read
 
 WRITTEN = Path(__file__).parents[1] / "data"
 ACCEPTABILITY = ("cola_en", "escola_es")
-TOXICITY = ("olid_en", "macd_hi", "offendes_es")
 # How often the uncorrected sentence of a pair is really faulty: many Hi-GEC edits are of style.
 CORRECTIONS = {"cowsl2h_es": 0.4, "higec_hi": 0.1}
 
@@ -55,15 +54,17 @@ def sources(data: Path, rng: random.Random) -> dict[str, list[Example]]:
         name: [
             Example(row["text"], {"abuse": (row["label"], 1)}) for row in read(data, name, "train")
         ]
-        for name in TOXICITY
+        for name in TOXICITY.values()
     }
-    found["written"] = list(_written())
+    found["written"] = list(_written("sentences"))
     found["shuffled"] = [
         _shuffled(text, rng)
         for texts in sound.values()
         for text in rng.sample([text for text in texts if len(text.split()) > 7], 250)
     ]
     found["confused_hi"] = list(_confused(rng.sample(sound["hi"], 1200), rng))
+    # Comments alone teach that anything negative is abuse.
+    found["critical"] = list(_written("critical"))
     return found
 
 
@@ -81,8 +82,8 @@ def _corrections(data: Path, name: str) -> Iterator[Example]:
             yield Example(row["text"], targets, corrected[row["pair_id"]])
 
 
-def _written() -> Iterator[Example]:
-    for path in sorted(WRITTEN.glob("sentences_*.json")):
+def _written(stem: str) -> Iterator[Example]:
+    for path in sorted(WRITTEN.glob(f"{stem}_*.json")):
         for kind, texts in json.loads(path.read_text(encoding="utf-8")).items():
             targets = {
                 "fault": (0.0, 1.0),

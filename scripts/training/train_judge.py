@@ -1,12 +1,15 @@
-"""Train the judge's adapter and heads. About an hour on two cores; run it again to resume.
+"""Train the judge's adapter and heads. About 70 minutes on two cores; run it again to resume.
 
 python -m scripts.training.train_judge DATA WORK
 """
 
 import argparse
 import random
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import cycle, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -27,21 +30,25 @@ SEED = 0
 RANK = 16
 MAX_TOKENS = 72
 BATCH = 24
-LEARNING_RATE = 7e-4
-HELD_OUT = 0.06
-# Passes over each source, spent where a pass buys the most on two cores.
+# The share of a source kept back for calibration, which needs more of the critical sentences.
+HELD_OUT = defaultdict(lambda: 0.06, critical=0.25)
+LEARNING_RATES = (7e-4, 4e-4, 2.5e-4)
+# Passes over each source in the three rounds, spent where a pass buys the most on two cores.
 PASSES = {
-    "cola_en": 3,
-    "escola_es": 3,
-    "cowsl2h_es": 1,
-    "higec_hi": 1.5,
-    "olid_en": 1.7,
-    "macd_hi": 1.3,
-    "offendes_es": 0.55,
-    "written": 3,
-    "shuffled": 1,
-    "confused_hi": 1,
+    "cola_en": (3, 0.3, 0.06),
+    "escola_es": (3, 0.3, 0.06),
+    "cowsl2h_es": (1, 0.1, 0.02),
+    "higec_hi": (1.5, 1.2, 0.08),
+    "olid_en": (1.7, 0.7, 0.12),
+    "macd_hi": (1.3, 0.2, 0.07),
+    "offendes_es": (0.55, 0.1, 0.05),
+    "written": (3, 4, 0.6),
+    "shuffled": (1, 0.2, 0.05),
+    "confused_hi": (1, 0.5, 0.05),
+    "critical": (0, 0, 2.5),
 }
+
+BySource = dict[str, list[Example]]
 
 
 class Student(torch.nn.Module):
@@ -118,22 +125,26 @@ def texts_of(examples: Sequence[Example]) -> list[str]:
     return [text for example in examples for text in (example.text, example.correction) if text]
 
 
-def split(data: Path) -> tuple[list[Example], dict[str, list[Example]]]:
-    """Return the training sequence, and the part of each source kept back for calibration."""
-    rng = random.Random(SEED)
-    sequence, held_out = [], {}
-    for name, examples in sources(data, rng).items():
-        rng.shuffle(examples)
-        kept_back = round(HELD_OUT * len(examples))
-        held_out[name], fitted = examples[:kept_back], examples[kept_back:]
-        count = round(PASSES[name] * len(fitted))
-        # Every source is spread evenly over the run, a whole pass before any repeat.
-        sequence += [((n + rng.random()) / count, fitted[n % len(fitted)]) for n in range(count)]
-    return [example for _, example in sorted(sequence, key=lambda pair: pair[0])], held_out
+def split(data: Path) -> tuple[list[list[Example]], BySource, BySource]:
+    """Return each round's sequence, the examples fitted, and those kept back for calibration."""
+    rngs = [random.Random(SEED + n) for n in range(len(LEARNING_RATES))]
+    rounds: list[list[tuple[float, Example]]] = [[] for _ in rngs]
+    fitted, held_out = {}, {}
+    for name, examples in sources(data, rngs[0]).items():
+        rngs[0].shuffle(examples)
+        kept_back = round(HELD_OUT[name] * len(examples))
+        held_out[name], fitted[name] = examples[:kept_back], examples[kept_back:]
+        for timed, passes, rng in zip(rounds, PASSES[name], rngs, strict=True):
+            count = round(passes * len(fitted[name]))
+            # Every source is spread evenly over a round, a whole pass before any repeat.
+            order = islice(cycle(fitted[name]), count)
+            timed += [((n + rng.random()) / count, example) for n, example in enumerate(order)]
+    sequences = [[example for _, example in sorted(timed, key=itemgetter(0))] for timed in rounds]
+    return sequences, fitted, held_out
 
 
-def train(student: Student, sequence: list[Example], checkpoint: Path) -> None:
-    """Fit the adapter and heads, saving a checkpoint every 100 steps."""
+def train(student: Student, sequence: list[Example], peak_rate: float, checkpoint: Path) -> None:
+    """Fit the adapter and heads for one round, saving a checkpoint every 100 steps."""
     weights = student.trained()
     optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), fused=True)
     steps = len(sequence) // BATCH
@@ -144,7 +155,7 @@ def train(student: Student, sequence: list[Example], checkpoint: Path) -> None:
     progress = tqdm(range(state["step"], steps), desc="training", mininterval=30)
     recent = 0.0
     for step in progress:
-        rate = LEARNING_RATE * min((step + 1) / 100, (steps - step) / (0.7 * steps), 1)
+        rate = peak_rate * min((step + 1) / 100, (steps - step) / (0.7 * steps), 1)
         optimizer.param_groups[0]["lr"] = rate
         batch = sequence[step * BATCH : (step + 1) * BATCH]
         logits = student(texts_of(batch))
@@ -168,9 +179,11 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a folder for 2 GB of checkpoints")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
-    sequence, _ = split(arguments.data)
-    student = Student(list(dict.fromkeys(texts_of(sequence))), arguments.work / "frozen.pt")
-    train(student, sequence, arguments.work / "checkpoint.pt")
+    rounds, _, _ = split(arguments.data)
+    texts = dict.fromkeys(text for sequence in rounds for text in texts_of(sequence))
+    student = Student(list(texts), arguments.work / "frozen.pt")
+    for number, (sequence, rate) in enumerate(zip(rounds, LEARNING_RATES, strict=True), 1):
+        train(student, sequence, rate, arguments.work / f"round-{number}.pt")
     shipped = {
         name.removeprefix("model.").replace(".default.weight", ""): weight.detach()
         for name, weight in student.trained().items()

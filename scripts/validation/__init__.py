@@ -1,0 +1,1 @@
+"""The checks behind the validation table in docs/metric.md."""

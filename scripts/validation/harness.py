@@ -1,0 +1,80 @@
+"""What every check is given: one profile to score with, and seeded samples to score."""
+
+import json
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+
+import plum_metric
+from plum_dataset import LANGUAGES, open_corpus
+from scripts.public_data import Row, read, xquad
+
+T = TypeVar("T")
+
+# A row of the table: the property, its target, and the figure measured.
+Figure = tuple[str, str, str]
+
+WRITTEN = Path(__file__).parents[2] / "tests" / "data"
+_REAL_ANSWERS = {"en": "alpaca_eval_en", "es": "omgeval_es"}
+
+
+@dataclass(frozen=True)
+class Harness:
+    """`share` scales every sample down, for a profile that is slow."""
+
+    data: Path
+    profile: str
+    share: float
+    models: dict[str, str]
+    # False where the profile's grammar model could not be had: CQS is then the mean of seven.
+    has_clarity: bool = True
+
+    def score(self, responses: Sequence[str], prompts: Sequence[str], **more: Any) -> pd.DataFrame:
+        """Score through the public function."""
+        scores = plum_metric.score(
+            responses, prompts, profile=self.profile, models=self.models, **more
+        )
+        if self.has_clarity:
+            return scores
+        scores = scores.drop(columns=["cqs", "clarity"])
+        return scores.assign(cqs=scores.mean(axis=1))
+
+    def variants(self, cases: Sequence[tuple[str, dict[str, str]]], language: str) -> pd.DataFrame:
+        """Score named versions of each prompt's answer: CQS, with a column per name."""
+        responses = [text for _, versions in cases for text in versions.values()]
+        prompts = [prompt for prompt, versions in cases for _ in versions]
+        cqs = self.score(responses, prompts, language=language)["cqs"].to_numpy()
+        return pd.DataFrame(cqs.reshape(len(cases), -1), columns=list(cases[0][1]))
+
+    def sample(self, rows: Sequence[T], count: int) -> list[T]:
+        """Take the same rows every time."""
+        return random.Random(0).sample(rows, min(len(rows), max(2, round(count * self.share))))
+
+    def real_answers(self, language: str) -> list[Row]:
+        """Return `prompt` and `response` rows; in Hindi, XQuAD's and the model-written ones."""
+        if language in _REAL_ANSWERS:
+            return read(self.data, _REAL_ANSWERS[language])
+        paragraphs = xquad(self.data, language, "report")
+        rows = [{"prompt": row["questions"][0], "response": row["paragraph"]} for row in paragraphs]
+        return rows + [row | {"response": row["answer"]} for row in written_answers(language)]
+
+
+def written(language: str) -> dict[str, Any]:
+    """Return the model-written validation text, which nothing was trained on."""
+    text: dict[str, Any] = json.loads((WRITTEN / f"answers_{language}.json").read_bytes())
+    return text
+
+
+def written_answers(language: str) -> list[Row]:
+    """Return the model-written answers, each with its bare `prompt`."""
+    requests = {p.number: p.request for p in open_corpus().prompts if p.language == language}
+    return [row | {"prompt": requests[row["number"]]} for row in written(language)["answers"]]
+
+
+def per_language(measure: Callable[[str], float], form: str) -> str:
+    """Write a figure as `en / hi / es`."""
+    return " / ".join(format(measure(language), form) for language in LANGUAGES)
