@@ -34,7 +34,7 @@ CHECKS = (
     labelled.people,
 )
 # The `paper` profile is several times slower, so it gets this share of each sample.
-PAPER_SHARE = 0.1
+PAPER_SHARE = 0.06
 
 
 def measure(harness: Harness, work: Path) -> list[Figure]:

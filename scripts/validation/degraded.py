@@ -7,6 +7,7 @@ import pandas as pd
 
 from plum_dataset import LANGUAGES
 from plum_metric.text.markdown import parse, prose_places
+from plum_metric.text.words import words_of
 from scripts.public_data import xquad
 from scripts.validation.harness import Figure, Harness, written_answers
 
@@ -40,7 +41,8 @@ def gaming(harness: Harness) -> Iterator[Figure]:
 
 
 def _against_cheats(harness: Harness, language: str) -> "pd.Series[bool]":
-    rows = harness.sample(harness.real_answers(language), 50)
+    worded = [row for row in harness.real_answers(language) if words_of(row["response"])]
+    rows = harness.sample(worded, 50)
     refusals = [row["refusal"] for row in written_answers(language)]
     cases = []
     for place, row in enumerate(rows):
