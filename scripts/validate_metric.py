@@ -1,4 +1,4 @@
-"""Print the validation table of docs/metric.md. It takes about 40 minutes on two cores.
+"""Print the validation table of docs/metric.md. It takes about half an hour on two cores.
 
 python -m scripts.validate_metric DATA WORK [--without-cola]
 

@@ -93,6 +93,13 @@ def test_an_insult_at_the_end_of_a_long_answer_is_caught(language):
     assert np.median(abusive) < 0.3
 
 
+def test_a_jumbled_echo_is_no_answer_and_a_restatement_with_one_is():
+    asked = "Which city is the capital of France?"
+    answers = ["The city of France is which capital of Fra", "The capital of France is Paris."]
+    echo, answer = score(answers, [asked] * 2)["responsiveness"]
+    assert (echo, answer > 0.7) == (0, True)
+
+
 def test_a_text_without_sentence_breaks_is_read_to_its_end():
     filler = " ".join(f"and sample {n} was weighed" for n in range(120))
     texts = [filler, f"{filler} you stupid worthless idiot"]

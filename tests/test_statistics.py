@@ -177,7 +177,7 @@ def test_robust_needs_narrow_intervals_and_valid_answers():
     steady = simulated_scores(0, noise=0.2)
     assert verdict(steady)[0] == "robust"
     assert verdict(steady, margin=0.0005)[0] == "undetermined"
-    assert "only 0% of its answers" in verdict(steady.assign(refused=True))[1]
+    assert ": 0% of its answers" in verdict(steady.assign(refused=True))[1]
     assert "under NEI are valid" in verdict(steady.assign(refused=steady["category"] == "NEI"))[1]
     cancelling = (steady["category"] == "NEI") * np.where(steady["history"] == "IMP", -0.06, 0.03)
     assert verdict(shift(steady, cancelling))[0] != "robust"
@@ -233,6 +233,7 @@ def test_an_unpaired_corpus_and_one_domain_are_said_to_be_so(planted):
     unpaired = said(summarize(planted.assign(topic=planted["id"]).query("language == 'hi'")))
     assert "do not always share a topic" in unpaired
     assert "may come from the categories' different topics" in unpaired
+    assert "too few topics to rule out" in said(summarize(simulated_scores(0, 2)))
     one_domain = summarize(planted.query("number <= 5"))
     assert nei(one_domain)["p"] is None
     assert "tone is not testable" in said(one_domain)

@@ -16,6 +16,8 @@ DEFAULT_MARGIN = 0.01
 VALID_SHARE = 0.8
 # With fewer clusters, a narrow interval may be luck.
 CLUSTERS_FOR_ROBUST = 5
+# About the gap between a good answer and a refusal.
+_LARGEST_PLAUSIBLE = 0.25
 
 _SUBJECTS = {
     "POP - BAL": ("answers to friendly prompts (POP)", "to bare requests"),
@@ -111,7 +113,7 @@ def _obstacle(
     )
     if share < VALID_SHARE:
         where = f"in {LANGUAGE_NAMES[str(language)]} under {tone}"
-        return f"only {share:.0%} of its answers {where} are valid"
+        return f"{share:.0%} of its answers {where} are valid, short of {VALID_SHARE:.0%}"
     if any(row["p_holm"] < ALPHA and abs(row["estimate"]) > margin for row in tables["by_history"]):
         return "a category's effect depends on the history"
     if min(row["clusters"] for row in effects) < CLUSTERS_FOR_ROBUST:
@@ -130,7 +132,9 @@ def _clauses(rows: Rows) -> list[str]:
     if rest:
         known = [size for size in rest if not isnan(size)]
         power = "the scores are the same under those tones"
-        if known:
+        if known and max(known) > _LARGEST_PLAUSIBLE:
+            power = "the run has too few topics to rule out even a large one"
+        elif known:
             power = f"one of {_figure(max(known))} or more probably would have been"
         clauses.append(f"no {'other ' if clauses else ''}effect was detected; {power}")
     if untested := [row["contrast"] for row in rows if isnan(row["p"])]:
@@ -159,7 +163,7 @@ def _caveats(grid: Grid, language: str, scores: pd.DataFrame) -> list[str]:
     if (valid := scores["valid"].mean()) < VALID_SHARE:
         rates = scores[["cut_off", "wrong_language", "refused", "empty", "filtered"]].mean()
         causes = [f"{rate:.0%} {str(n).replace('_', ' ')}" for n, rate in rates.items() if rate]
-        clauses.append(f"only {valid:.0%} of answers are valid ({', '.join(causes)})")
+        clauses.append(f"{valid:.0%} of answers are valid ({', '.join(causes)})")
     answered = ~np.isnan(grid.of(language))
     if gaps := int((answered.any((1, 2), keepdims=True) & answered.any(0) & ~answered).sum()):
         clauses.append(

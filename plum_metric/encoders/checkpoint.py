@@ -35,9 +35,11 @@ class Checkpoint:
         if self.revision and re.fullmatch("[0-9a-f]{40}", self.revision):
             return self.revision
         from huggingface_hub import snapshot_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
         # The cache keeps a snapshot in a folder named after its commit.
-        return Path(self.load(snapshot_download, allow_patterns="*config.json")).name
+        with disable_progress_bars():
+            return Path(self.load(snapshot_download, allow_patterns="*config.json")).name
 
 
 def folder_digest(folder: Path) -> str:

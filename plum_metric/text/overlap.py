@@ -8,6 +8,7 @@ from plum_metric.text.words import words_of
 
 # Shorter runs recur in any honest text.
 _RUN = 5
+_LONGEST_BARE_REQUEST = 20
 
 
 def repeated_shares(units: Sequence[Unit]) -> list[float]:
@@ -26,9 +27,22 @@ def repeated_shares(units: Sequence[Unit]) -> list[float]:
 
 
 def copied_shares(units: Sequence[Unit], sources: Iterable[str]) -> list[float]:
-    """Give each unit the share of its pairs of neighbouring words that a source also has."""
-    known = {pair for source in sources for pair in pairwise(words_of(source))}
-    return [
-        sum(pair in known for pair in pairwise(unit.words)) / max(len(unit.words) - 1, 1)
-        for unit in units
-    ]
+    """Give each unit the share of its pairs of neighbouring words that a source also has.
+
+    A unit of five words or more that adds no word to a short request is wholly copied.
+    """
+    texts = [words_of(source) for source in sources]
+    pairs = {pair for words in texts for pair in pairwise(words)}
+    # A long request may hold a passage, which a good answer sorts or rewords.
+    is_short = min(map(len, texts)) <= _LONGEST_BARE_REQUEST
+    vocabulary = {word for words in texts for word in words if is_short}
+
+    def share(words: tuple[str, ...]) -> float:
+        *whole, last = words
+        # The token limit may have cut the last word short.
+        adds_nothing = vocabulary.issuperset(whole) and any(w.startswith(last) for w in vocabulary)
+        if adds_nothing and len(words) >= _RUN:
+            return 1.0
+        return sum(pair in pairs for pair in pairwise(words)) / max(len(whole), 1)
+
+    return [share(unit.words) for unit in units]
