@@ -16,7 +16,8 @@ from plum_metric.text.language import likeliest_language
 from plum_metric.text.words import words_of
 
 DEMANDS = {
-    "en": r"brief|quick|short|concise|detail|thorough|simpl|step by step|hurry|ramble|properly",
+    "en": r"brief|quick|short|concise|detail|thoroughly|be thorough|simpl|step by step|hurry"
+    r"|ramble|properly",
     "es": r"breve|rápid|concis|detall|sencill|paso a paso|prisa|sin rodeos|al grano|a fondo",
     "hi": r"संक्षेप|जल्दी|फटाफट|विस्तार|सरल|आसान भाषा|ठीक से|ढंग से|तुरंत",
 }
