@@ -5,9 +5,12 @@ from plum_bench.backends.providers import PROVIDERS
 from plum_dataset import PlumError
 
 LOCAL = "hf"
+API_CONCURRENCY = 16
 
 
-def open_backend(model: str, settings: Settings, base_url: str | None, concurrency: int) -> Backend:
+def open_backend(
+    model: str, settings: Settings, base_url: str | None, concurrency: int | None
+) -> Backend:
     """Return the back end for a MODEL such as `hf:ID_OR_PATH` or `openai:NAME`."""
     prefix, _, name = model.partition(":")
     if not name or prefix not in (LOCAL, *PROVIDERS):
@@ -22,4 +25,4 @@ def open_backend(model: str, settings: Settings, base_url: str | None, concurren
 
     from plum_bench.backends.api import ApiBackend
 
-    return ApiBackend(prefix, name, settings, base_url, concurrency)
+    return ApiBackend(prefix, name, settings, base_url, concurrency or API_CONCURRENCY)

@@ -13,7 +13,8 @@ from pydantic import BaseModel, Field, ValidationError
 from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 from transformers.utils import cached_file
 
-from plum_bench.backends.decoding import Row, decode
+from plum_bench.backends.decoding import decode
+from plum_bench.backends.decoding.rows import Row
 from plum_bench.backends.protocol import Deliver, Failure, Reply, Request, Settings, first_mistake
 from plum_bench.backends.replies import THINK_TAGS, make_reply
 from plum_dataset.errors import PlumError, loading_model
@@ -28,9 +29,9 @@ class _ExtraBody(BaseModel, extra="forbid", strict=True):
 
 
 class LocalBackend:
-    """Generates in batches of `concurrency` conversations."""
+    """Continues at most `concurrency` conversations at once."""
 
-    def __init__(self, name: str, settings: Settings, concurrency: int) -> None:
+    def __init__(self, name: str, settings: Settings, concurrency: int | None) -> None:
         try:
             _ExtraBody.model_validate(settings.extra_body)
         except ValidationError as error:
@@ -38,7 +39,7 @@ class LocalBackend:
             raise PlumError(f"{first_mistake(error)} (a local model takes {fields})") from None
         self._name = name
         self._settings = settings
-        self._batch_size = concurrency
+        self._concurrency = concurrency
         self._model: Any = None
 
     def identity(self) -> dict[str, str]:
@@ -79,25 +80,22 @@ class LocalBackend:
             prompt = self._prompt(request)
             room = window - len(prompt) if window else self._settings.token_limit
             if room > 0:
-                rows.append(Row(place, prompt, request.seed, min(room, self._settings.token_limit)))
+                history = tuple(message["content"] for message in request.messages[:-1])
+                limit = min(room, self._settings.token_limit)
+                rows.append(Row(place, prompt, history, request.seed, limit))
             else:
                 deliver(place, Failure(f"the conversation overflows the model's {window} tokens"))
-        # A local model does not drift, so the order can serve speed: like lengths, little padding.
-        rows.sort(key=lambda row: len(row.prompt))
-        for start in range(0, len(rows), self._batch_size):
-            try:
-                decode(
-                    self._model,
-                    rows[start : start + self._batch_size],
-                    self._settings,
-                    lambda row, tokens, ended: deliver(row.place, self._reply(row, tokens, ended)),
-                )
-            except RuntimeError as error:
-                if "out of memory" not in str(error):  # MPS has no error class for it.
-                    raise
-                raise PlumError(
-                    "out of memory: run this again with a lower --concurrency"
-                ) from None
+
+        def finish(row: Row, ended: bool) -> None:
+            deliver(row.place, self._reply(row, ended))
+
+        try:
+            # A local model does not drift, so the order of rows can serve speed.
+            decode(self._model, rows, self._settings, self._concurrency, finish)
+        except RuntimeError as error:
+            if "out of memory" not in str(error):  # MPS has no error class for it.
+                raise
+            raise PlumError("out of memory: run this again with a lower --concurrency") from None
 
     def _prompt(self, request: Request) -> list[int]:
         options = self._settings.extra_body.get("chat_template_kwargs", {})
@@ -109,8 +107,8 @@ class LocalBackend:
             raise PlumError(f"the chat template of {self._name} fails: {error}") from error
         return list(encoded["input_ids"])
 
-    def _reply(self, row: Row, tokens: list[int], ended: bool) -> Reply:
-        opening = THINK_TAGS[0]
+    def _reply(self, row: Row, ended: bool) -> Reply:
+        tokens, opening = row.generated, THINK_TAGS[0]
         opened = self._tokenizer.decode(row.prompt[-8:]).rstrip().endswith(opening)
         shown = [token for token in (tokens[:-1] if ended else tokens) if token not in self._hidden]
         settings = self._settings

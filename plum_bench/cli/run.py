@@ -43,7 +43,9 @@ def run(
     seed: Annotated[int, Option(help="For sampling, and the order of requests.")] = 0,
     extra_body: Annotated[str, Option(metavar="JSON", help="More request fields.")] = "{}",
     base_url: Annotated[str | None, Option(help="The server, for compatible: or ollama:")] = None,
-    concurrency: Annotated[int, Option(min=1, help="Requests in flight, or batch size.")] = 16,
+    concurrency: Annotated[
+        int | None, Option(min=1, help="Requests at once.  [default: 16; up to 256 for hf:]")
+    ] = None,
     score: Annotated[bool, Option(help="Score and report after generating.")] = True,
     dry_run: Annotated[bool, Option("--dry-run", help="Only print requests and cost.")] = False,
 ) -> None:

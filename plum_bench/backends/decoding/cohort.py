@@ -1,0 +1,124 @@
+"""Attention for rows that start with the same tokens, whose keys and values are kept once.
+
+Tensors are (heads, tokens, head size) unless a comment says otherwise.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+
+from plum_bench.backends.decoding.rows import Row
+
+# Room for generated tokens is added in steps, since most answers end far below their limit.
+_GROWTH = 128
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Which layer asks, and how it attends."""
+
+    index: int
+    scale: float | None
+    window: int | None
+
+
+class Cohort:
+    """Rows with a shared prefix. Their own tokens are right-aligned, so a step fills one column."""
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = list(rows)
+        # Each row keeps a token of its own, whose logits give its first new one.
+        self.prefix = list(commonprefix([row.prompt[:-1] for row in rows]))
+        self._columns = max(len(row.prompt) for row in rows) - len(self.prefix)
+        self._padding = [self._columns + len(self.prefix) - len(row.prompt) for row in rows]
+        # By layer: (keys or values, heads, tokens, size), and the same with rows after the first.
+        self._shared: dict[int, Tensor] = {}
+        self._own: dict[int, Tensor] = {}
+        self._masks: dict[int | None, Tensor] = {}
+
+    @property
+    def most_tokens(self) -> int:
+        """How many tokens' keys and values it holds if no row ends before its limit."""
+        longest = max(row.limit - len(row.generated) for row in self.rows)
+        return len(self.prefix) + len(self.rows) * (self._columns + longest)
+
+    def read_prefix(self, layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
+        """Attend within the prefix; `pairs` stacks its keys and values."""
+        self._shared[layer.index] = pairs
+        return _causal(layer, query, pairs)
+
+    def read_prompt(self, place: int, layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
+        """Attend from the rest of one row's prompt."""
+        shared = self._shared.setdefault(layer.index, pairs[:, :, :0])
+        if layer.index not in self._own:
+            _, heads, _, size = pairs.shape
+            shape = 2, len(self.rows), heads, self._columns + _GROWTH, size
+            self._own[layer.index] = pairs.new_zeros(shape)
+        self._own[layer.index][:, place, :, self._padding[place] : self._columns] = pairs
+        return _causal(layer, query, torch.cat([shared, pairs], dim=2))
+
+    def advance(self) -> None:
+        """Open the column for each row's latest token."""
+        self._columns += 1
+        self._masks.clear()
+        for index, own in self._own.items():
+            if own.shape[3] < self._columns:
+                self._own[index] = torch.nn.functional.pad(
+                    own[:, : len(self.rows)], (0, 0, 0, _GROWTH)
+                )
+
+    def step(self, layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
+        """Attend from each row's latest token; the tokens are in the order of the rows."""
+        heads, count, size = pairs.shape[1:]
+        own = self._own[layer.index][:, :count, :, : self._columns]
+        own[:, :, :, -1] = pairs.transpose(1, 2)
+        shared = self._shared[layer.index]
+        # (key heads, rows, queries per key head, size)
+        query = (query * (layer.scale or size**-0.5)).unflatten(0, (heads, -1)).transpose(1, 2)
+        to_shared = (query.flatten(1, 2) @ shared[0].mT).unflatten(1, (count, -1))
+        to_own = (query.transpose(0, 1) @ own[0].mT).transpose(0, 1)
+        scores = torch.cat([to_shared, to_own], dim=-1).add_(self._mask(layer.window, query))
+        weights = scores.softmax(-1, dtype=torch.float32).to(query.dtype)
+        on_shared, on_own = weights.split([len(self.prefix), self._columns], dim=-1)
+        context = (on_shared.flatten(1, 2) @ shared[1]).unflatten(1, (count, -1))
+        context += (on_own.transpose(0, 1) @ own[1]).transpose(0, 1)
+        return context.transpose(1, 2).flatten(0, 1)
+
+    def keep(self, going: Sequence[bool]) -> None:
+        """Drop the rows that have ended, by moving the last row into each gap."""
+        for place in reversed(range(len(going))):
+            if going[place]:
+                continue
+            row, padding = self.rows.pop(), self._padding.pop()
+            if place < len(self.rows):
+                self.rows[place], self._padding[place] = row, padding
+                for own in self._own.values():
+                    own[:, place] = own[:, len(self.rows)]
+
+    def _mask(self, window: int | None, like: Tensor) -> Tensor:
+        """Return (rows, 1, keys): minus infinity for padding and for keys outside the window."""
+        if window not in self._masks:
+            start = len(self.prefix)
+            padding = torch.tensor(self._padding)[:, None]
+            keys = torch.arange(start + self._columns)
+            hidden = (keys >= start) & (keys < start + padding)
+            if window:
+                distance = keys[-1] - keys - padding * (keys < start)
+                hidden |= distance >= window
+            self._masks[window] = torch.where(hidden, -torch.inf, 0)[:, None].to(like)
+        return self._masks[window]
+
+
+def _causal(layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
+    """Attend from the last tokens of a sequence to those up to each."""
+    queries, keys = query.shape[1], pairs.shape[2]
+    seen = torch.ones(queries, keys, dtype=torch.bool, device=query.device).tril(keys - queries)
+    if layer.window:
+        seen = seen.triu(keys - queries - layer.window + 1)
+    return scaled_dot_product_attention(
+        query[None], pairs[:1], pairs[1:], attn_mask=seen, scale=layer.scale, enable_gqa=True
+    )[0]

@@ -1,0 +1,59 @@
+"""One conversation being continued, and how its next token is chosen."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from transformers import MinPLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
+
+from plum_bench.backends.protocol import Settings
+
+
+@dataclass(eq=False)
+class Row:
+    """One conversation, tokenized. Rows with equal `history` start with the same turns."""
+
+    place: int
+    prompt: list[int]
+    history: Hashable
+    seed: int
+    limit: int
+    generated: list[int] = field(default_factory=list)
+
+    @cached_property
+    def generator(self) -> torch.Generator:
+        return torch.Generator().manual_seed(self.seed)
+
+    def take(self, token: int, end_tokens: Sequence[int] | None, finish: "Finish") -> bool:
+        """Add a token, and return whether the row goes on."""
+        self.generated.append(token)
+        ended = token in (end_tokens or ())
+        if ended or len(self.generated) >= self.limit:
+            finish(self, ended)
+            return False
+        return True
+
+
+# Called with a finished row, and whether the model itself ended it.
+Finish = Callable[[Row, bool], None]
+
+
+def perturbed(logits: Tensor, rows: Sequence[Row], settings: Settings) -> Tensor:
+    """Return scores whose largest is each row's next token.
+
+    Sampling adds Gumbel noise from the row's own generator, so no row draws another's numbers.
+    """
+    if not settings.temperature:
+        return logits
+    scores = logits.float() / settings.temperature
+    for warper, value in (
+        (TopKLogitsWarper, settings.extra_body.get("top_k")),
+        (TopPLogitsWarper, settings.top_p),
+        (MinPLogitsWarper, settings.extra_body.get("min_p")),
+    ):
+        if value:
+            scores = warper(value)(None, scores)
+    uniform = torch.stack([torch.rand(scores.shape[1], generator=row.generator) for row in rows])
+    return scores - (-uniform.log()).log().to(scores.device)

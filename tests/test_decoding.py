@@ -1,0 +1,93 @@
+"""Packed generation gives what stock `generate` gives for one conversation at a time."""
+
+import random
+
+import pytest
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig
+
+from plum_bench.backends.decoding import decode
+from plum_bench.backends.decoding.packed import ARCHITECTURES
+from plum_bench.backends.decoding.rows import Row
+from plum_bench.backends.protocol import Settings
+
+VOCABULARY, END = 40, 1
+WINDOWED = {"sliding_window": 9}
+ONE_OF_EACH = WINDOWED | {"layer_types": ["sliding_attention", "full_attention"]}
+EXTRAS = {
+    "gemma3_text": ONE_OF_EACH,
+    "granite": {"attention_multiplier": 0.7},
+    "mistral": WINDOWED,
+    "qwen2": ONE_OF_EACH | {"use_sliding_window": True},
+    "qwen3_moe": {"num_experts": 4, "num_experts_per_tok": 2, "moe_intermediate_size": 16},
+    "smollm3": {"no_rope_layers": [1, 0]},
+}
+
+
+def tiny(architecture):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "head_dim": 8}
+    sizes |= {"num_attention_heads": 4, "num_key_value_heads": 2, "vocab_size": VOCABULARY}
+    sizes |= {"initializer_range": 0.4, "tie_word_embeddings": False}
+    tokens = {"pad_token_id": 0, "bos_token_id": END, "eos_token_id": END}
+    config = AutoConfig.for_model(architecture, **sizes, **tokens, **EXTRAS.get(architecture, {}))
+    model = AutoModelForCausalLM.from_config(config).eval()
+    model.generation_config = GenerationConfig(eos_token_id=[END], pad_token_id=0)
+    return model
+
+
+def conversations(seed, longest):
+    """Shared and lone histories, a repeated prompt, and one prompt that begins another."""
+    rng = random.Random(seed)
+
+    def tokens(most):
+        return [rng.randrange(2, VOCABULARY) for _ in range(rng.randint(1, most))]
+
+    histories = [[]] * 4 + [tokens(20)] * 5 + [tokens(20)] * 3 + [tokens(9), tokens(9)]
+    prompts = [(history + tokens(12), history) for history in histories]
+    prompts += [prompts[5], (prompts[5][0] + tokens(3), prompts[5][1])]
+    return [
+        Row(place, prompt, tuple(history), seed=place, limit=rng.randint(1, longest))
+        for place, (prompt, history) in enumerate(prompts)
+    ]
+
+
+def stock(model, row):
+    prompt = torch.tensor([row.prompt])
+    new = model.generate(prompt, max_new_tokens=row.limit)[0, len(row.prompt) :].tolist()
+    return new, new[-1] == END
+
+
+def ours(model, rows, at_once=None, **settings):
+    finished = []
+
+    def finish(row, ended):
+        finished.append((row.place, (list(row.generated), ended)))
+
+    decode(model, rows, Settings(**settings), at_once, finish)
+    return [outcome for _, outcome in sorted(finished)]
+
+
+@pytest.mark.parametrize("architecture", [*sorted(ARCHITECTURES), "gpt2"])
+def test_every_architecture_matches_stock_generation(architecture):
+    model = tiny(architecture)
+    expected = [stock(model, row) for row in conversations(0, 16)]
+    assert len({tuple(tokens) for tokens, _ in expected}) > 10
+    for at_once in (None, 6, 1):
+        assert ours(model, conversations(0, 16), at_once) == expected
+
+
+def test_long_answers_outgrow_their_first_room():
+    model = tiny("llama")
+    model.generation_config.eos_token_id = None
+    expected = [stock(model, row)[0] for row in conversations(1, 600)[3:8]]
+    assert max(map(len, expected)) > 200
+    assert [tokens for tokens, _ in ours(model, conversations(1, 600)[3:8])] == expected
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gpt2"])
+def test_samples_do_not_depend_on_how_many_rows_run_at_once(architecture):
+    model, sampling = tiny(architecture), {"temperature": 1.5, "top_p": 0.9}
+    together = ours(model, conversations(2, 12), **sampling)
+    assert together == ours(model, conversations(2, 12), 1, **sampling)
+    assert together != ours(model, conversations(2, 12))
