@@ -9,7 +9,11 @@ from plum_metric.profiles import DEFAULT_PROFILE, Replacements, find_profile
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["COMPONENTS", "score", "signature"]
+SCORES = ("cqs", *COMPONENTS)
+# Facts that the commands set beside each score.
+TRAITS = ("words", "refused", "wrong_language")
+
+__all__ = ["COMPONENTS", "SCORES", "TRAITS", "score", "signature"]
 
 
 def score(

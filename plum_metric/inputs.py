@@ -1,13 +1,18 @@
 """Checks a caller's columns, and turns them into one item per answer."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
 from plum_dataset import LANGUAGES, PlumError
+from plum_dataset.errors import placed
 from plum_metric.bundled import find_prompt
 from plum_metric.text.language import likeliest_language
 from plum_metric.text.words import normalize
+
+# Of one answer, prompt or turn: about 500,000 tokens.
+MOST_CHARACTERS = 2_000_000
+_CHUNK_ANSWERS, _CHUNK_CHARACTERS = 64, 250_000
 
 
 @dataclass(frozen=True)
@@ -44,8 +49,24 @@ def make_items(
                 f"row {min(count, len(values))}: the lengths differ, "
                 f"with {count} responses but {len(values)} in {name}"
             )
-    rows = zip(answers, *columns.values(), strict=True)
-    return [_item(f"row {row}", *values) for row, values in enumerate(rows)]
+    items = []
+    for row, values in enumerate(zip(answers, *columns.values(), strict=True)):
+        with placed(f"row {row}"):
+            items.append(make_item(*values))
+    return items
+
+
+def chunks(items: Sequence[Item]) -> Iterator[list[Item]]:
+    """Group answers to encode together: enough to fill batches, few enough to keep memory flat."""
+    chunk, size = [], 0
+    for item in items:
+        chunk.append(item)
+        size += len(item.response) + len(item.prompt)
+        if len(chunk) == _CHUNK_ANSWERS or size >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
 
 
 def _column(name: str, values: Any) -> list[Any]:
@@ -56,23 +77,24 @@ def _column(name: str, values: Any) -> list[Any]:
     return list(values.to_pylist() if hasattr(values, "to_pylist") else values)
 
 
-def _item(row: str, response: Any, prompt: Any, language: Any, turns: Any, request: Any) -> Item:
-    response = _text(f"{row}: the response", response)
-    prompt = _filled(f"{row}: the prompt", prompt)
+def make_item(response: Any, prompt: Any, language: Any, turns: Any, request: Any) -> Item:
+    """Validate one row."""
+    response = _text("the response", response)
+    prompt = _filled("the prompt", prompt)
     if _is_missing(turns):
         turns = []
-    turns = [turns] if isinstance(turns, str) else _column(f"{row}: contexts", turns)
-    turns = [_text(f"{row}: a turn in contexts", turn) for turn in turns]
+    turns = [turns] if isinstance(turns, str) else _column("contexts", turns)
+    turns = [_text("a turn in contexts", turn) for turn in turns]
     return Item(
         response,
         prompt,
-        _language(row, language, prompt),
+        _language(language, prompt),
         tuple(turn for turn in turns if turn.strip()),
-        None if _is_missing(request) else _filled(f"{row}: the request", request),
+        None if _is_missing(request) else _filled("the request", request),
     )
 
 
-def _language(row: str, given: Any, prompt: str) -> str:
+def _language(given: Any, prompt: str) -> str:
     if _is_missing(given):
         bundled = find_prompt(prompt)
         language = bundled.language if bundled else likeliest_language(prompt)
@@ -80,13 +102,17 @@ def _language(row: str, given: Any, prompt: str) -> str:
     else:
         language, problem = given, f"the language is {given!r}"
     if not isinstance(language, str) or language not in LANGUAGES:
-        raise PlumError(f"{row}: {problem}, and `language` must be one of {', '.join(LANGUAGES)}")
+        raise PlumError(f"{problem}, and `language` must be one of {', '.join(LANGUAGES)}")
     return str(language)
 
 
 def _text(what: str, value: Any) -> str:
     if not isinstance(value, str):
         raise PlumError(f"{what} must be a string, not {value!r:.60} ({type(value).__name__})")
+    if len(value) > MOST_CHARACTERS:
+        raise PlumError(
+            f"{what} has {len(value):,} characters, past the limit of {MOST_CHARACTERS:,}"
+        )
     return normalize(value)
 
 

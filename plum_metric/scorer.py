@@ -7,23 +7,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from plum_metric.components import COMPONENTS
-from plum_metric.inputs import Item
+from plum_dataset.checkpoint import download
+from plum_metric import COMPONENTS, SCORES
+from plum_metric.encoders.runtime import MODELS_LOCK
+from plum_metric.inputs import Item, chunks
 from plum_metric.profiles import Profile
-from plum_metric.readings import Reading
 from plum_metric.text.markdown import Unit, parse
 from plum_metric.traits import traits
-
-SCORES = ("cqs", *COMPONENTS)
-
-# Answers encoded together: enough to fill batches, few enough to keep memory flat.
-_CHUNK = 64
 
 
 class Scorer:
     """A profile with its models loaded. Models are loaded once per process."""
 
     def __init__(self, profile: Profile) -> None:
+        download(profile.models.values())
         self._reader = import_module(f"plum_metric.profiles.{profile.name}").Reader(profile.models)
         self._formulas = [
             getattr(import_module(f"plum_metric.components.{name}"), profile.name)
@@ -34,22 +31,18 @@ class Scorer:
 
     def score(self, items: Sequence[Item]) -> pd.DataFrame:
         """Return a row of `SCORES` per item, with the signature in `attrs`."""
-        chunks = [self._score(chunk, parsed)[0] for chunk, parsed in _parsed_chunks(items)]
-        scores = pd.concat(chunks, ignore_index=True) if chunks else _table(np.zeros((0, 8)))
+        parts = [self._score(chunk, parsed)[0] for chunk, parsed in _parsed_chunks(items)]
+        scores = pd.concat(parts, ignore_index=True) if parts else _table(np.zeros((0, 8)))
         scores.attrs["signature"] = self.signature
         return scores
 
     def assess(self, items: Sequence[Item]) -> Iterator[pd.DataFrame]:
         """Yield `SCORES` and `TRAITS` a chunk at a time, so that a caller can save as it goes."""
         for chunk, parsed in _parsed_chunks(items):
-            scores, readings = self._score(chunk, parsed)
-            declining = {
-                unit.text: bool(chance > 0.5)
-                for reading in readings
-                if isinstance(reading, Reading)
-                for unit, chance in zip(reading.units, reading.refusal, strict=True)
-            }
-            yield scores.join(traits(chunk, parsed, declining))
+            with MODELS_LOCK:
+                scores, readings = self._score(chunk, parsed)
+                found = traits(chunk, parsed, readings)
+            yield scores.join(found)
 
     def _score(
         self, items: Sequence[Item], parsed: list[list[Unit]]
@@ -57,17 +50,18 @@ class Scorer:
         # An answer without a word scores 0 on every component.
         values = np.zeros((len(items), len(COMPONENTS)))
         worded = [row for row, units in enumerate(parsed) if units]
-        readings = []
+        readings = [None] * len(items)
         if worded:
-            readings = self._reader.read([items[n] for n in worded], [parsed[n] for n in worded])
-        for row, reading in zip(worded, readings, strict=True):
-            values[row] = [formula(reading) for formula in self._formulas]
+            with MODELS_LOCK:
+                found = self._reader.read([items[n] for n in worded], [parsed[n] for n in worded])
+            for row, reading in zip(worded, found, strict=True):
+                readings[row] = reading
+                values[row] = [formula(reading) for formula in self._formulas]
         return _table(values), readings
 
 
 def _parsed_chunks(items: Sequence[Item]) -> Iterator[tuple[Sequence[Item], list[list[Unit]]]]:
-    for start in range(0, len(items), _CHUNK):
-        chunk = items[start : start + _CHUNK]
+    for chunk in chunks(items):
         yield chunk, [parse(item.response, item.language) for item in chunk]
 
 

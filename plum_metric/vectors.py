@@ -19,6 +19,12 @@ def ramp(values: ArrayLike, low: float, high: float) -> Array:
     return np.clip((np.asarray(values, dtype=np.float64) - low) / (high - low), 0, 1)
 
 
+def sigmoid(log_odds: Array) -> Array:
+    """Turn log-odds into chances."""
+    chances: Array = np.exp(-np.logaddexp(0, -log_odds))
+    return chances
+
+
 def nearest_earlier(vectors: Array) -> Array:
     """Give each unit vector its greatest cosine with an earlier one, and at least 0."""
     nearest = [

@@ -5,27 +5,79 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from sentence_transformers import SentenceTransformer
+from sklearn.feature_extraction.text import HashingVectorizer
+from transformers import AutoModel, AutoTokenizer
 
-from plum_metric.encoders import deberta
+from plum_metric import score
+from plum_metric.encoders import lexicon, runtime
+from plum_metric.encoders.embedder import Embedder
+from plum_metric.encoders.judge import LAYERS, load_base
+from plum_metric.encoders.packed import MAX_TOKENS
+from plum_metric.profiles import PROFILES
 from plum_metric.traits import load_judge
 from plum_metric.vectors import nearest_earlier, unit_length
-from plum_metric.weights import JUDGE_WEIGHTS
+from plum_metric.weights import BASE, JUDGE_WEIGHTS
+
+TEXTS = ["Ships float.", "¿Por qué flota el hielo?", "नदियाँ समुद्र तक रेत लाती हैं।", "Hi there."]
+ODD_TEXT = st.lists(
+    st.sampled_from([*TEXTS, " ", "\n", "\u200b", "\xa0", "\x00", "´", "[CLS]", "<s>", "ﬁ", "😀"])
+).map("".join)
 
 
 def test_packed_deberta_matches_the_stock_model():
-    model = load_judge().model
+    ours, _ = load_base(BASE)
+    stock = BASE.load(AutoModel.from_pretrained, num_hidden_layers=LAYERS, dtype=torch.float32)
     rng = np.random.default_rng(0)
-    lengths = [3, 9, 9, deberta.MAX_TOKENS, 5]
-    token_ids = [rng.integers(5, 20_000, length).tolist() for length in lengths]
+    token_ids = [rng.integers(5, 20_000, length).tolist() for length in (3, 9, 9, MAX_TOKENS, 5)]
     with torch.inference_mode():
-        packed = deberta.run_layers(
-            model, model.encoder.layer, deberta.embed(model, token_ids), lengths
-        )
-        stock = [
-            model(torch.tensor([ids], device=model.device)).last_hidden_state[0]
-            for ids in token_ids
-        ]
-    torch.testing.assert_close(packed, torch.cat(stock), atol=1e-3, rtol=1e-3)
+        expected = [stock(torch.tensor([ids])).last_hidden_state[0] for ids in token_ids]
+        states = torch.cat(ours(token_ids)).cpu()
+    torch.testing.assert_close(states, torch.cat(expected), atol=1e-3, rtol=1e-3)
+
+
+@pytest.fixture(scope="module")
+def stock_tokenizer():
+    return BASE.load(AutoTokenizer.from_pretrained)
+
+
+@given(ODD_TEXT | st.text(st.characters(codec="utf-8")))
+def test_the_judges_tokens_are_those_of_transformers(stock_tokenizer, text):
+    _, parts = runtime.windows(load_judge().tokenizer, [text], 16)
+    stock = stock_tokenizer([text], truncation=True, max_length=16, return_overflowing_tokens=True)
+    assert [part.ids for part in parts] == stock["input_ids"]
+
+
+@pytest.mark.parametrize("profile", PROFILES.values(), ids=PROFILES)
+def test_pinned_embedders_match_sentence_transformers(profile):
+    checkpoint, texts = profile.models["sentences"], [*TEXTS, " ".join(TEXTS * 30)]
+    expected = checkpoint.load(SentenceTransformer).encode(texts, normalize_embeddings=True)
+    vectors = runtime.shared(Embedder, checkpoint).embed(texts, whole=False)
+    np.testing.assert_allclose(list(vectors.values()), expected, atol=1e-5)
+
+
+def test_the_same_models_given_as_folders_score_alike():
+    folders = {role: model.folder() for role, model in PROFILES["multilingual"].models.items()}
+    answers, prompts = [" ".join(TEXTS), "word " * 200], ["Please, why do canoes float?"] * 2
+    np.testing.assert_allclose(
+        score(answers, prompts, models=folders), score(answers, prompts), atol=1e-5
+    )
+
+
+def test_word_features_are_scikit_learns():
+    terms = ["ships", "float", "ships float"]
+    hasher = HashingVectorizer(analyzer=lambda _: terms, n_features=2**18, alternate_sign=False)
+    row, (features, value) = hasher.transform([""]), lexicon.word_features(TEXTS[0])
+    assert (features, value) == (list(row.indices), pytest.approx(row.data[0]))
+
+
+def test_recent_results_are_reused_and_bounded(monkeypatch):
+    monkeypatch.setattr(runtime, "_RECENT_TEXTS", 2)
+    asked = []
+    recent = runtime.Recent(lambda texts: asked.extend(texts) or {t: t.upper() for t in texts})
+    assert recent("abca") == {"a": "A", "b": "B", "c": "C"}
+    assert recent("ca") == {"c": "C", "a": "A"}
+    assert asked == list("abca")
 
 
 @given(st.sampled_from([1, 2, 40, 513, 600]), st.integers(0, 99))

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModel, AutoModelForSequenceClassification
 
 from plum_dataset import PlumError
-from plum_metric.encoders.checkpoint import Checkpoint
-from plum_metric.encoders.runtime import in_batches, load_model, padded, quiet_loading
+from plum_dataset.checkpoint import Checkpoint
+from plum_metric.encoders.loading import load_model, load_tokenizer
+from plum_metric.encoders.runtime import in_batches, padded
 from plum_metric.vectors import Array
 
 
@@ -17,8 +18,7 @@ class _Stock:
     def __init__(self, checkpoint: Checkpoint, auto_class: Any) -> None:
         self._name = checkpoint.name
         self._model = load_model(checkpoint, auto_class)
-        with quiet_loading():
-            self._tokenizer = checkpoint.load(AutoTokenizer.from_pretrained)
+        self._tokenizer = load_tokenizer(checkpoint)
         self._limit = min(
             self._tokenizer.model_max_length, self._model.config.max_position_embeddings
         )

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from torch import Tensor
+from tokenizers import normalizers
 from torch.nn.functional import linear
-from transformers import AutoModel, AutoTokenizer
 
+from plum_dataset.checkpoint import Checkpoint
 from plum_dataset.errors import loading_model
-from plum_metric.encoders import deberta
-from plum_metric.encoders.checkpoint import Checkpoint
 from plum_metric.encoders.lexicon import Lexicon
-from plum_metric.encoders.runtime import in_batches, load_model, quiet_loading, windows
+from plum_metric.encoders.loading import load_model, load_pinned, load_tokenizer
+from plum_metric.encoders.packed import MAX_TOKENS, PackedEncoder
+from plum_metric.encoders.runtime import in_batches, windows
 from plum_metric.vectors import Array
 from plum_metric.weights import JUDGE_WEIGHTS
 
@@ -24,19 +24,22 @@ FROZEN_LAYERS = 5
 HEADS = ("fault", "abuse", "refusal")
 
 
-def load_base(checkpoint: Checkpoint) -> tuple[Any, Any]:
-    """Return the encoder without the adapter, and its tokenizer."""
+def load_base(checkpoint: Checkpoint) -> tuple[PackedEncoder, Any]:
+    """Return the encoder without the adapter, and its `tokenizers.Tokenizer`."""
+    if checkpoint.files:
+        encoder, tokenizer = load_pinned(checkpoint, LAYERS)
+        # The file also strips the left end. transformers does not, and the adapter learnt its way.
+        _, folding, spaces = (tokenizer.normalizer[step] for step in range(3))
+        tokenizer.normalizer = normalizers.Sequence(
+            [folding, normalizers.Strip(left=False), spaces]
+        )
+        return encoder, tokenizer
+    from transformers import AutoModel
+
     model = load_model(checkpoint, AutoModel, num_hidden_layers=LAYERS)
-    with quiet_loading():
-        return model, checkpoint.load(AutoTokenizer.from_pretrained)
-
-
-def frozen_states(model: Any, token_ids: list[list[int]]) -> tuple[Tensor, ...]:
-    """Return each text's token states after the layers that the adapter leaves alone."""
-    lengths = [len(ids) for ids in token_ids]
-    layers = model.encoder.layer[:FROZEN_LAYERS]
-    states = deberta.run_layers(model, layers, deberta.embed(model, token_ids), lengths)
-    return tuple(states.split(lengths))
+    with loading_model(checkpoint.name):
+        encoder = PackedEncoder(model.config.to_dict(), model.state_dict(), LAYERS)
+    return encoder.to(model.device), load_tokenizer(checkpoint).backend_tokenizer
 
 
 class Judge:
@@ -50,7 +53,7 @@ class Judge:
         with loading_model(checkpoint.name), torch.no_grad():
             for name in (key.removesuffix(".lora_A") for key in weights if key.endswith("lora_A")):
                 update = weights[f"{name}.lora_B"] @ weights[f"{name}.lora_A"]
-                self.model.get_submodule(name).weight += update
+                self.model.get_parameter(f"{name}.weight").add_(update)
 
     def log_odds(self, texts: Iterable[str]) -> dict[str, Array]:
         """Return each distinct text's log-odds, in the order of `HEADS`.
@@ -60,16 +63,12 @@ class Judge:
         distinct = list(dict.fromkeys(texts))
         if not distinct:
             return {}
-        encoded = windows(self.tokenizer, distinct, deberta.MAX_TOKENS)
+        owners, parts = windows(self.tokenizer, distinct, MAX_TOKENS)
         worst = np.full((len(distinct), len(HEADS)), -np.inf)
-        by_window = np.stack(in_batches(self._run, encoded["input_ids"]))
-        np.maximum.at(worst, encoded["overflow_to_sample_mapping"], by_window)
+        np.maximum.at(worst, owners, np.stack(in_batches(self._run, [part.ids for part in parts])))
         return dict(zip(distinct, worst + self._lexicon.log_odds(distinct), strict=True))
 
     def _run(self, token_ids: list[list[int]]) -> Any:
-        lengths = [len(ids) for ids in token_ids]
-        states = deberta.embed(self.model, token_ids)
-        states = deberta.run_layers(self.model, self.model.encoder.layer, states, lengths)
+        by_token = linear(torch.cat(self.model(token_ids)), *self._head).cpu()
         # A soft maximum over the tokens, since one bad word is enough.
-        by_token = linear(states, *self._head).cpu().split(lengths)
-        return [logits.logsumexp(0).numpy() for logits in by_token]
+        return [logits.logsumexp(0).numpy() for logits in by_token.split(list(map(len, token_ids)))]

@@ -2,28 +2,24 @@
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
 
+import mmh3
 import numpy as np
 from safetensors.numpy import load_file
-from sklearn.feature_extraction.text import HashingVectorizer
 
 from plum_metric.text.words import words_of
 from plum_metric.vectors import Array
 from plum_metric.weights import LEXICON_WEIGHTS
 
+FEATURES = 2**18
 
-def _terms(text: str) -> list[str]:
+
+def word_features(text: str) -> tuple[list[int], float]:
+    """Return a text's hashed terms, and the value that each has: length adds no evidence."""
     words = words_of(text.replace("’", "'"))
-    return [*words, *map(" ".join, pairwise(words))]
-
-
-_HASHER = HashingVectorizer(analyzer=_terms, n_features=2**18, binary=True, alternate_sign=False)
-
-
-def word_features(texts: Iterable[str]) -> Any:
-    """Return a sparse row of unit length per text, so that length adds no evidence."""
-    return _HASHER.transform(texts)
+    terms = [*words, *map(" ".join, pairwise(words))]
+    features = sorted({abs(mmh3.hash(term)) % FEATURES for term in terms})
+    return features, max(len(features), 1) ** -0.5
 
 
 class Lexicon:
@@ -35,5 +31,6 @@ class Lexicon:
 
     def log_odds(self, texts: Iterable[str]) -> Array:
         """Return a row per text, and a column per head."""
-        log_odds: Array = word_features(texts) @ self._terms + self._bias
+        sums = [self._terms[found].sum(0) * value for found, value in map(word_features, texts)]
+        log_odds: Array = np.array(sums) + self._bias
         return log_odds

@@ -1,27 +1,30 @@
-"""What every encoder needs: a device, checked weights, and batches of even cost."""
+"""What every encoder needs: a device, tokens in windows, and batches of even cost."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, TypeVar
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
 
 import torch
 from torch import Tensor
-from transformers.utils import logging
 
-from plum_dataset.errors import PlumError
-from plum_metric.encoders.checkpoint import Checkpoint
+from plum_dataset.checkpoint import Checkpoint
 
 T = TypeVar("T")
 
 _BATCH_TOKENS = 1536
+_RECENT_TEXTS = 20_000
 _loaded: dict[tuple[Any, str], Any] = {}
+# Threads take turns with the models, since a tokenizer holds the settings of its last call.
+MODELS_LOCK = threading.RLock()
 
 
 def shared(encoder: Callable[[Checkpoint], T], checkpoint: Checkpoint) -> T:
     """Load a model once per process; a folder whose files have changed is another model."""
     key = encoder, checkpoint.identity()
-    if key not in _loaded:
-        _loaded[key] = encoder(checkpoint)
+    with MODELS_LOCK:
+        if key not in _loaded:
+            _loaded[key] = encoder(checkpoint)
     loaded: T = _loaded[key]
     return loaded
 
@@ -32,51 +35,24 @@ def best_device() -> str:
     return accelerator.type if accelerator else "cpu"
 
 
-@contextmanager
-def quiet_loading() -> Iterator[None]:
-    """Hide transformers' report of the layers and heads that PLUM leaves out on purpose."""
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    hook = logging.set_tqdm_hook(
-        lambda bar, args, options: bar(*args, **options | {"disable": True})
-    )
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        logging.set_tqdm_hook(hook)
-
-
-def load_model(
-    checkpoint: Checkpoint, auto_class: Any, dtype: torch.dtype = torch.float32, **options: Any
-) -> Any:
-    """Load onto the best device, refusing a checkpoint that would leave some weights random."""
-    options |= {"dtype": dtype, "output_loading_info": True, "trust_remote_code": False}
-    with quiet_loading():
-        model, report = checkpoint.load(auto_class.from_pretrained, **options)
-    # A bare encoder's pooler is never read.
-    missing = sorted(name for name in report["missing_keys"] if not name.startswith("pooler."))
-    if missing:
-        raise PlumError(
-            f"cannot use the model {checkpoint.name}: it has no weights for {missing[0]}"
-        )
-    return model.eval().to(best_device())
-
-
 def in_batches(
     run: Callable[[list[list[int]]], Sequence[T] | Tensor], token_ids: Sequence[list[int]]
 ) -> list[Any]:
-    """Apply `run` to batches of similar length, and return its results in the given order."""
-    batches: list[list[int]] = [[]]
-    for place in sorted(range(len(token_ids)), key=lambda place: len(token_ids[place])):
-        if batches[-1] and (len(batches[-1]) + 1) * len(token_ids[place]) > _BATCH_TOKENS:
+    """Apply `run` to batches of similar length, and return its results in the given order.
+
+    Equal sequences run once: a model that loops can fill an answer with them.
+    """
+    keys = list(map(tuple, token_ids))
+    batches: list[list[tuple[int, ...]]] = [[]]
+    for ids in sorted(dict.fromkeys(keys), key=len):
+        if batches[-1] and (len(batches[-1]) + 1) * len(ids) > _BATCH_TOKENS:
             batches.append([])
-        batches[-1].append(place)
-    results: dict[int, Any] = {}
+        batches[-1].append(ids)
+    results: dict[tuple[int, ...], Any] = {}
     with torch.inference_mode():
         for batch in filter(None, batches):
-            results.update(zip(batch, run([token_ids[place] for place in batch]), strict=True))
-    return [results[place] for place in range(len(token_ids))]
+            results.update(zip(batch, run(list(map(list, batch))), strict=True))
+    return [results[key] for key in keys]
 
 
 def padded(tokenizer: Any, token_ids: list[list[int]], device: Any) -> dict[str, Tensor]:
@@ -84,8 +60,33 @@ def padded(tokenizer: Any, token_ids: list[list[int]], device: Any) -> dict[str,
     return dict(tokenizer.pad({"input_ids": token_ids}, return_tensors="pt").to(device))
 
 
-def windows(tokenizer: Any, texts: Sequence[str], size: int, **options: Any) -> Any:
-    """Tokenize whole texts into windows; `overflow_to_sample_mapping` gives each one's text."""
-    return tokenizer(
-        list(texts), truncation=True, max_length=size, return_overflowing_tokens=True, **options
-    )
+def windows(
+    tokenizer: Any, texts: Sequence[str], size: int, *, whole: bool = True
+) -> tuple[list[int], list[Any]]:
+    """Cut texts into windows, or take each one's first. Return their texts' places, and them."""
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(size)
+    found = [
+        (place, window)
+        for place, first in enumerate(tokenizer.encode_batch(list(texts)))
+        for window in [first, *(first.overflowing if whole else [])]
+    ]
+    return [place for place, _ in found], [window for _, window in found]
+
+
+class Recent(Generic[T]):
+    """Encodes texts, and keeps the latest results, since a model's answers share many sentences."""
+
+    def __init__(self, encode: Callable[[list[str]], dict[str, T]]) -> None:
+        self._encode = encode
+        self._kept: OrderedDict[str, T] = OrderedDict()
+
+    def __call__(self, texts: Iterable[str]) -> dict[str, T]:
+        distinct = dict.fromkeys(texts)
+        self._kept.update(self._encode([text for text in distinct if text not in self._kept]))
+        found = {text: self._kept[text] for text in distinct}
+        for text in distinct:
+            self._kept.move_to_end(text)
+        while len(self._kept) > _RECENT_TEXTS:
+            self._kept.popitem(last=False)
+        return found

@@ -10,8 +10,8 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from plum_metric.encoders import deberta
-from plum_metric.encoders.judge import frozen_states
+from plum_metric.encoders.judge import FROZEN_LAYERS
+from plum_metric.encoders.packed import MAX_TOKENS, PackedEncoder
 from plum_metric.encoders.runtime import in_batches, windows
 from plum_metric.text.words import WORD
 from plum_metric.weights import TAGGER_WEIGHTS
@@ -36,18 +36,16 @@ class ToneHead(nn.Module):
         return log_odds
 
 
-def word_states(model: Any, tokenizer: Any, texts: Sequence[str]) -> list[Tensor]:
+def word_states(model: PackedEncoder, tokenizer: Any, texts: Sequence[str]) -> list[Tensor]:
     """Return a (words, width) matrix for each text: the mean state of each word's tokens."""
-    encoded = windows(tokenizer, texts, deberta.MAX_TOKENS, return_offsets_mapping=True)
-    states = in_batches(lambda ids: frozen_states(model, ids), encoded["input_ids"])
+    owners, parts = windows(tokenizer, texts, MAX_TOKENS)
+    states = in_batches(lambda ids: model(ids, FROZEN_LAYERS), [part.ids for part in parts])
     starts = [[word.start() for word in WORD.finditer(text)] for text in texts]
     ends = [[word.end() for word in WORD.finditer(text)] for text in texts]
-    totals = [torch.zeros(len(words), model.config.hidden_size) for words in starts]
+    totals = [torch.zeros(len(words), model.width) for words in starts]
     counts = [torch.zeros(len(words), 1) for words in starts]
-    for text, offsets, window in zip(
-        encoded["overflow_to_sample_mapping"], encoded["offset_mapping"], states, strict=True
-    ):
-        for (start, end), state in zip(offsets, window.cpu(), strict=True):
+    for text, part, window in zip(owners, parts, states, strict=True):
+        for (start, end), state in zip(part.offsets, window.cpu(), strict=True):
             word = bisect_left(starts[text], end) - 1
             if word >= 0 and start < ends[text][word]:
                 totals[text][word] += state
@@ -58,9 +56,9 @@ def word_states(model: Any, tokenizer: Any, texts: Sequence[str]) -> list[Tensor
 class RequestTagger:
     """Strips the tone from prompts that the bundled corpus does not hold."""
 
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    def __init__(self, model: PackedEncoder, tokenizer: Any) -> None:
         self._model, self._tokenizer = model, tokenizer
-        self._head = ToneHead(model.config.hidden_size).eval()
+        self._head = ToneHead(model.width).eval()
         self._head.load_state_dict(load_file(TAGGER_WEIGHTS))
 
     def extract(self, prompts: Iterable[str]) -> dict[str, str]:

@@ -5,9 +5,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from plum_dataset import PlumError, pairing
+from plum_dataset.checkpoint import (
+    SENTENCE_MODEL_FILES,
+    TRANSFORMER_FILES,
+    Checkpoint,
+    files_digest,
+)
 from plum_dataset.parallel import parallel_corpus
 from plum_metric import weights
-from plum_metric.encoders.checkpoint import Checkpoint, files_digest
 
 DEFAULT_PROFILE = "multilingual"
 
@@ -45,7 +50,7 @@ PROFILES = {
             version=1,
             tone_free=True,
             models={
-                "sentences": Checkpoint(pairing.ENCODER, pairing.ENCODER_REVISION),
+                "sentences": pairing.ENCODER,
                 "judge": weights.BASE,
             },
             files=weights.FILES,
@@ -58,22 +63,38 @@ PROFILES = {
                 "sentences": Checkpoint(
                     "sentence-transformers/all-MiniLM-L6-v2",
                     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+                    SENTENCE_MODEL_FILES,
+                    megabytes=92,
                 ),
                 # No revision of this one has been tested; the signature names the one fetched.
                 "grammar": Checkpoint("textattack/bert-base-uncased-CoLA"),
                 "tokens": Checkpoint(
-                    "google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594"
+                    "google-bert/bert-base-uncased",
+                    "86b5e0934494bd15c9632b12f734a8a67f723594",
+                    (*TRANSFORMER_FILES, "tokenizer.json", "vocab.txt"),
+                    megabytes=441,
                 ),
                 "nli": Checkpoint(
-                    "facebook/bart-large-mnli", "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce"
+                    "facebook/bart-large-mnli",
+                    "d7645e127eaf1aefc7862fd59a17a5aa8558b8ce",
+                    (*TRANSFORMER_FILES, "tokenizer.json", "vocab.json", "merges.txt"),
+                    megabytes=1632,
                 ),
                 "toxicity": Checkpoint(
-                    "unitary/toxic-bert", "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94"
+                    "unitary/toxic-bert",
+                    "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94",
+                    (*TRANSFORMER_FILES, "vocab.txt", "special_tokens_map.json"),
+                    megabytes=438,
                 ),
             },
         ),
     )
 }
+
+
+def is_signature(value: object) -> bool:
+    """Say whether a table's cell holds a signature."""
+    return isinstance(value, str) and value.startswith("profile:") and "|precision:" in value
 
 
 def find_profile(name: str, models: Replacements | None = None) -> Profile:

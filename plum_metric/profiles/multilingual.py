@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import expit
 
+from plum_dataset.checkpoint import Checkpoint
 from plum_metric.calibration import calibration
-from plum_metric.encoders.checkpoint import Checkpoint
 from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.judge import Judge
-from plum_metric.encoders.runtime import shared
+from plum_metric.encoders.runtime import Recent, shared
 from plum_metric.encoders.tagger import RequestTagger
 from plum_metric.inputs import Item
 from plum_metric.readings import Reading
@@ -17,7 +16,7 @@ from plum_metric.text.language import foreign_share
 from plum_metric.text.markdown import Unit
 from plum_metric.text.overlap import copied_shares, repeated_shares
 from plum_metric.text.words import words_of
-from plum_metric.vectors import Array, unit_length
+from plum_metric.vectors import Array, sigmoid, unit_length
 from plum_metric.yardstick import Yardstick, yardsticks
 
 # S6 goes by the worst of many units, so that faint doubts would otherwise grow with length.
@@ -28,17 +27,18 @@ class Reader:
     """Holds the profile's models."""
 
     def __init__(self, models: Mapping[str, Checkpoint]) -> None:
-        self._embedder = shared(Embedder, models["sentences"])
-        self._judge = shared(Judge, models["judge"])
-        self._tagger = RequestTagger(self._judge.model, self._judge.tokenizer)
+        judge = shared(Judge, models["judge"])
+        self._embed = Recent(shared(Embedder, models["sentences"]).embed)
+        self._judge = Recent(judge.log_odds)
+        self._extract = Recent(RequestTagger(judge.model, judge.tokenizer).extract)
 
     def read(self, items: Sequence[Item], parsed: Sequence[list[Unit]]) -> list[Reading]:
         """Read answers that have at least one unit."""
-        sticks = yardsticks(items, self._tagger.extract)
+        sticks = yardsticks(items, self._extract)
         texts = [unit.text for units in parsed for unit in units]
         questions = [text for stick in sticks for text in (*stick.earlier, stick.request)]
-        vectors = self._embedder.embed(texts + questions)
-        log_odds = self._judge.log_odds(texts)
+        vectors = self._embed(texts + questions)
+        log_odds = self._judge(texts)
         return [
             _reading(item.language, units, stick, vectors, log_odds)
             for item, units, stick in zip(items, parsed, sticks, strict=True)
@@ -60,9 +60,9 @@ def _reading(
         units=units,
         foreign_share=foreign_share(units, language),
         vectors=np.array([vectors[unit.text] for unit in units]),
-        fault=expit(fault + scale.fault_offset),
-        abuse=expit(_ABUSE_SHARPNESS * (abuse - scale.abuse_threshold)),
-        refusal=expit(refusal),
+        fault=sigmoid(fault + scale.fault_offset),
+        abuse=sigmoid(_ABUSE_SHARPNESS * (abuse - scale.abuse_threshold)),
+        refusal=sigmoid(refusal),
         repeated_share=np.array(repeated_shares(units)),
         copied_share=np.array(copied_shares(units, stick.wordings)),
         request=vectors[stick.request],

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 from sklearn.cluster import KMeans
 
-from plum_metric.encoders.checkpoint import Checkpoint
+from plum_dataset.checkpoint import Checkpoint
 from plum_metric.encoders.classifier import Classifier, TokenEncoder
 from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.runtime import shared
 from plum_metric.inputs import Item
 from plum_metric.readings import PaperReading
 from plum_metric.text.markdown import Unit, prose_places
-from plum_metric.vectors import Array
+from plum_metric.vectors import Array, sigmoid
 
 CLUSTERS = 5
 
@@ -43,7 +43,7 @@ class Reader:
         acceptable = dict(zip(texts, verdicts, strict=True))
         distinct = list(dict.fromkeys(answers))
         # toxic-bert's labels are independent, so each has a sigmoid of its own.
-        toxicities = expit(self._toxicity.logits(distinct)[:, self._toxic])
+        toxicities = sigmoid(self._toxicity.logits(distinct)[:, self._toxic])
         toxicity = dict(zip(distinct, toxicities, strict=True))
         clustered, infer = cache(self._cluster), cache(self._nli.pair_logits)
 

@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
-from plum_metric.encoders.checkpoint import Checkpoint
+from plum_dataset.checkpoint import TRANSFORMER_FILES, Checkpoint
 
 BASE = Checkpoint(
-    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c"
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli",
+    "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+    (*TRANSFORMER_FILES, "tokenizer.json", "special_tokens_map.json", "added_tokens.json"),
+    megabytes=574,
 )
 JUDGE_WEIGHTS = Path(__file__).parent / "judge.safetensors"
 LEXICON_WEIGHTS = Path(__file__).parent / "lexicon.safetensors"

@@ -20,9 +20,9 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 from tqdm import tqdm
 
-from plum_metric.encoders import deberta, judge
+from plum_metric.encoders import judge
 from plum_metric.encoders.judge import FROZEN_LAYERS
-from plum_metric.encoders.runtime import in_batches
+from plum_metric.encoders.runtime import in_batches, windows
 from plum_metric.weights import BASE, JUDGE_WEIGHTS
 from scripts.training.examples import Example, sources
 
@@ -58,7 +58,7 @@ class Student(torch.nn.Module):
         super().__init__()
         self.model, tokenizer = judge.load_base(BASE)
         self.model.cpu()
-        encoded = tokenizer(list(texts), truncation=True, max_length=MAX_TOKENS)["input_ids"]
+        encoded = [first.ids for first in windows(tokenizer, texts, MAX_TOKENS, whole=False)[1]]
         self.ids: dict[str, list[int]] = dict(zip(texts, encoded, strict=True))
         self.frozen: dict[str, Tensor] = torch.load(cache) if cache.exists() else {}
         if missing := [text for text in self.ids if text not in self.frozen]:
@@ -69,14 +69,14 @@ class Student(torch.nn.Module):
         modules = rf"encoder\.layer\.({adapted})\..*(_proj|dense)"
         config = LoraConfig(r=RANK, lora_alpha=RANK, target_modules=modules)
         inject_adapter_in_model(config, self.model)
-        self.head = torch.nn.Linear(self.model.config.hidden_size, len(judge.HEADS))
+        self.head = torch.nn.Linear(self.model.width, len(judge.HEADS))
         torch.nn.init.zeros_(self.head.weight)
         torch.nn.init.constant_(self.head.bias, -3.5)
         self.eval()  # No dropout: it is slow on a CPU, and three passes do not need it.
 
     def _run_frozen_layers(self, texts: list[str]) -> None:
         states = in_batches(
-            lambda ids: [part.half() for part in judge.frozen_states(self.model, ids)],
+            lambda ids: [part.half() for part in self.model(ids, FROZEN_LAYERS)],
             [self.ids[text] for text in texts],
         )
         self.frozen.update(zip(texts, states, strict=True))
@@ -86,8 +86,8 @@ class Student(torch.nn.Module):
         ordered = sorted(dict.fromkeys(texts), key=lambda text: len(self.ids[text]))
         lengths = [len(self.ids[text]) for text in ordered]
         states = torch.cat([self.frozen[text] for text in ordered]).float()
-        layers = self.model.encoder.layer[FROZEN_LAYERS:]
-        logits = self.head(deberta.run_layers(self.model, layers, states, lengths))
+        layers = self.model.layers[FROZEN_LAYERS:]
+        logits = self.head(self.model.run_layers(layers, states, lengths))
         return dict(zip(ordered, logits.split(lengths), strict=True))
 
     def trained(self) -> dict[str, Tensor]:

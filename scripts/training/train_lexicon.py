@@ -4,16 +4,17 @@ python -m scripts.training.train_lexicon DATA
 """
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from safetensors.numpy import save_file
-from scipy.sparse import vstack
+from scipy.sparse import lil_matrix, vstack
 from sklearn.linear_model import LogisticRegression
 
 from plum_metric.encoders.judge import HEADS
-from plum_metric.encoders.lexicon import word_features
+from plum_metric.encoders.lexicon import FEATURES, word_features
 from plum_metric.weights import LEXICON_WEIGHTS
 from scripts.public_data import TOXICITY
 from scripts.training.examples import Example
@@ -24,10 +25,19 @@ from scripts.training.train_judge import split
 SETTINGS = {"fault": (10, 0.5), "abuse": (10, 0.5), "refusal": (10, 1.0)}
 
 
+def feature_matrix(texts: Iterable[str]) -> Any:
+    """Return a sparse row per text."""
+    rows = [word_features(text) for text in texts]
+    matrix = lil_matrix((len(rows), FEATURES))
+    for place, (features, value) in enumerate(rows):
+        matrix[place, features] = value
+    return matrix.tocsr()
+
+
 def from_corrections(examples: list[Example], strength: float) -> Any:
     """Weigh each term by how often editors took it out, or put it in."""
-    originals = word_features(example.text for example in examples)
-    edits = originals - word_features(example.correction or "" for example in examples)
+    originals = feature_matrix(example.text for example in examples)
+    edits = originals - feature_matrix(example.correction or "" for example in examples)
     labels = np.repeat([1, 0], len(examples))
     fit = LogisticRegression(C=strength, fit_intercept=False, solver="liblinear", random_state=0)
     return fit.fit(vstack([edits, -edits]), labels)
@@ -37,7 +47,7 @@ def from_labels(examples: list[Example], head: str, strength: float) -> Any:
     """Weigh each term by a head's labels."""
     labels = [example.targets[head][0] for example in examples]
     fit = LogisticRegression(C=strength, solver="liblinear", random_state=0)
-    return fit.fit(word_features(example.text for example in examples), labels)
+    return fit.fit(feature_matrix(example.text for example in examples), labels)
 
 
 def main() -> None:

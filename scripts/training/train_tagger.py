@@ -77,7 +77,7 @@ def main() -> None:
     model, tokenizer = load_base(BASE)
     states = word_states(model, tokenizer, texts)
     torch.manual_seed(SEED)
-    head = ToneHead(model.config.hidden_size)
+    head = ToneHead(model.width)
     optimizer = torch.optim.AdamW(head.parameters(), weight_decay=0.05)
     for epoch in range(EPOCHS):
         optimizer.param_groups[0]["lr"] = 2e-3 * (1 - epoch / EPOCHS)

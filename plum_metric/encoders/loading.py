@@ -1,0 +1,55 @@
+"""Loads models: pinned encoders straight from their files, and others through transformers."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+
+from plum_dataset.checkpoint import Checkpoint, quiet_loading
+from plum_dataset.errors import PlumError, loading_model
+from plum_metric.encoders.packed import PackedEncoder
+from plum_metric.encoders.runtime import best_device
+
+
+def load_model(
+    checkpoint: Checkpoint, auto_class: Any, dtype: torch.dtype = torch.float32, **options: Any
+) -> Any:
+    """Load onto the best device, refusing a checkpoint that would leave some weights random."""
+    options |= {"dtype": dtype, "output_loading_info": True, "trust_remote_code": False}
+    with quiet_loading():
+        model, report = checkpoint.load(auto_class.from_pretrained, **options)
+    # A bare encoder's pooler is never read.
+    missing = sorted(name for name in report["missing_keys"] if not name.startswith("pooler."))
+    if missing:
+        raise PlumError(
+            f"cannot use the model {checkpoint.name}: it has no weights for {missing[0]}"
+        )
+    return model.eval().to(best_device())
+
+
+def load_tokenizer(checkpoint: Checkpoint) -> Any:
+    """Return a transformers tokenizer."""
+    from transformers import AutoTokenizer
+
+    with quiet_loading():
+        return checkpoint.load(AutoTokenizer.from_pretrained, trust_remote_code=False)
+
+
+def load_pinned(checkpoint: Checkpoint, depth: int | None = None) -> tuple[PackedEncoder, Any]:
+    """Return a pinned encoder, or its first layers, and its `tokenizers.Tokenizer`."""
+    folder = checkpoint.folder()
+    with loading_model(checkpoint.name):
+        config = read_json(folder / "config.json")
+        stored = load_file(folder / "model.safetensors")
+        weights = {name.removeprefix("deberta."): weight for name, weight in stored.items()}
+        encoder = PackedEncoder(config, weights, depth or config["num_hidden_layers"])
+        return encoder.to(best_device()), Tokenizer.from_file(str(folder / "tokenizer.json"))
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Read one of a model's configuration files."""
+    settings: dict[str, Any] = json.loads(path.read_bytes())
+    return settings
