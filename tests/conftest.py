@@ -1,13 +1,18 @@
 import os
+import shutil
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from tests.chat_server import ChatServer
 
 # Read when the libraries are imported: no side requests, only model downloads.
 os.environ |= {"HF_UPDATE_DOWNLOAD_COUNTS": "0", "HF_HUB_DISABLE_TELEMETRY": "1"}
+os.environ["HF_ASSETS_CACHE"] = mkdtemp(prefix="plum-tests-")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -23,7 +28,7 @@ class Result:
 @pytest.fixture(autouse=True)
 def no_real_keys(monkeypatch):
     for name in os.environ:
-        if name.endswith("_API_KEY") or name.startswith("OPENAI_") or name == "HF_TOKEN":
+        if name.endswith("_API_KEY") or name.startswith(("OPENAI_", "PLUM_")) or name == "HF_TOKEN":
             monkeypatch.delenv(name)
 
 
@@ -79,3 +84,74 @@ def tiny_paper_models(tmp_path_factory):
     from tests.tiny_models import paper_models
 
     return paper_models(tmp_path_factory.mktemp("paper_models"))
+
+
+@pytest.fixture
+def visit():
+    """Open a page, and fail on any console error or request outside its folder."""
+    program = (
+        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    )
+    assert program, "install Chromium, or set CHROMIUM to its path"
+    problems = []
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program)
+
+        def open_page(path, **options):
+            page = chromium.new_page(**options)
+            page.on("console", lambda message: problems.append(message.text))
+            page.on("pageerror", lambda error: problems.append(str(error)))
+            page.on(
+                "request",
+                lambda r: r.url.startswith(path.parent.as_uri()) or problems.append(r.url),
+            )
+            page.goto(path.as_uri())
+            return page
+
+        yield open_page
+    assert problems == []
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A loopback Hub, to which `huggingface_hub` is pointed with the maintainer's token."""
+    from huggingface_hub import constants
+
+    from plum_bench.hub import repo
+    from plum_dataset.checkpoint import download
+    from plum_metric.profiles import DEFAULT_PROFILE, PROFILES
+    from tests.hub_server import HubServer
+
+    download(PROFILES[DEFAULT_PROFILE].models.values())  # The loopback Hub has no models.
+    monkeypatch.setattr(repo, "FIRST_BACKOFF", 0.001)
+    with HubServer() as running:
+        files = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, running.origin)
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
+        monkeypatch.setattr(constants, "ENDPOINT", running.origin)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_XET", True)
+        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
+        monkeypatch.setenv("HF_TOKEN", "token-of-lab")
+        yield running
+
+
+@pytest.fixture(scope="session")
+def whole_run(tmp_path_factory):
+    """A real run of all 4,500 answers. Most are empty, which keeps rescoring them quick."""
+    from tests.entries import run_whole_grid
+
+    return run_whole_grid(tmp_path_factory.mktemp("whole") / "run")
+
+
+@pytest.fixture(scope="session")
+def stored_entry(whole_run, tmp_path_factory):
+    from plum_bench.hub.results import FolderResults
+    from plum_bench.hub.submit import Submission
+
+    results = FolderResults(tmp_path_factory.mktemp("results"))
+    return Path(Submission(whole_run, None, None).send(results)[1])
+
+
+@pytest.fixture
+def entry(stored_entry, tmp_path):
+    """That run's entry, in a results folder of the test's own."""
+    return shutil.copytree(stored_entry, tmp_path / "results" / stored_entry.name)

@@ -8,8 +8,9 @@ from email.utils import formatdate
 import pytest
 
 from plum_bench.backends.api import ATTEMPTS, OUTAGE
-from tests.chat_server import ANSWER, HANG_UP, Response, completion, error
+from tests.chat_server import ANSWER, completion, error
 from tests.helpers import AFTER_HISTORY, FIVE, ONE, document, lines, prompt
+from tests.loopback import HANG_UP, Response
 
 NO_MESSAGE = Response({"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]})
 

@@ -3,8 +3,9 @@
 import pytest
 
 from plum_bench.backends.providers import PROVIDERS
-from tests.chat_server import ChatServer, Response, completion, error
+from tests.chat_server import ChatServer, completion, error
 from tests.helpers import FIVE, ONE, document, prompt
+from tests.loopback import Response
 
 KEY = "sk-made-up-0123456789abcdef"
 

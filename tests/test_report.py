@@ -1,14 +1,14 @@
 """`plum report`, and its page in a real browser."""
 
-import os
 import shutil
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from plum_bench.report import browser, report_runs
+from plum_bench.report import build
+from plum_bench.report.build import report_runs
 from scripts.simulation import simulated_scores, write_run
 from tests.helpers import document, prompt
 
@@ -31,29 +31,6 @@ def report(runs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     report_runs(runs, folder)
     return folder
-
-
-@pytest.fixture
-def visit():
-    """Open a page, and fail on any console error or network request."""
-    program = (
-        os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    )
-    assert program, "install Chromium, or set CHROMIUM to its path"
-    problems = []
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program)
-
-        def open_page(path, **options):
-            page = chromium.new_page(**options)
-            page.on("console", lambda message: problems.append(message.text))
-            page.on("pageerror", lambda error: problems.append(str(error)))
-            page.on("request", lambda r: r.url == path.as_uri() or problems.append(r.url))
-            page.goto(path.as_uri())
-            return page
-
-        yield open_page
-    assert problems == []
 
 
 def test_the_page_opens_with_findings_and_browses_answers_as_text(visit, report):
@@ -97,7 +74,7 @@ def test_the_pages_fit_a_phone_and_follow_dark_mode(plum, visit, report, tmp_pat
 
 
 def test_a_large_run_is_sampled_by_whole_topics(visit, runs, tmp_path, monkeypatch):
-    monkeypatch.setattr(browser, "MAX_BYTES", 30_000)
+    monkeypatch.setattr(build, "ANSWER_BYTES", 30_000)
     report_runs(runs[:1], tmp_path)
     page = visit(tmp_path / "report.html")
     expect(page.locator("#sampled")).to_contain_text("of 60 topics")

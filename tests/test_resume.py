@@ -15,8 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plum_bench.run.journal import Journal, read_lines
-from tests.chat_server import HANG_UP, Response, completion, error
+from tests.chat_server import completion, error
 from tests.helpers import AFTER_HISTORY, FIVE, ONE, PLUM, ROOT, document, lines
+from tests.loopback import HANG_UP, Response
 
 
 def keys(path):

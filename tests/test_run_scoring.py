@@ -1,5 +1,7 @@
 """From a model to its scores, with the real scorer."""
 
+import time
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -135,3 +137,23 @@ def test_rescoring_needs_no_key(plum, server, out, monkeypatch):
 def test_an_answer_that_runs_into_the_reasoning_budget_is_noted(run):
     printed = run(*ONE, "--max-tokens=10", "--reasoning-tokens=50").out
     assert "1 answers ran on into the budget" in " ".join(printed.split())
+
+
+def test_answers_are_scored_while_others_are_awaited(run, server, out):
+    def scored():
+        return sum(path.read_bytes().count(b"\n") for path in out.glob("scores/*.jsonl"))
+
+    def hold_the_last(call):
+        deadline = time.monotonic() + 120
+        while len(server.calls) == 20 and scored() < 16 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        seen.append(scored())
+        return completion(f"{ANSWER} It weighs {len(call.prompt)} tonnes.")
+
+    seen, server.behave = [], hold_the_last
+    assert run("--language=en", "--history=RAW", "--topics=4", "--concurrency=1").code == 0
+    assert (seen[-1], scored()) == (16, 20)
+    answers = pd.DataFrame(lines(out / "responses.jsonl")).sort_values("id")
+    expected = score(answers["response"], answers["prompt"])["cqs"]
+    stored = pd.read_csv(out / "scores.csv").sort_values("id")["cqs"]
+    assert list(stored) == pytest.approx(list(expected), abs=1e-6)

@@ -72,7 +72,7 @@ def summarize(
 
 def _model_tables(grid: Grid, scores: pd.DataFrame) -> dict[str, Rows]:
     tables = {"effects": effects.primary(grid), "beyond_placebo": []}
-    if "placebo_cqs" in scores:
+    if scores["cqs_beyond_placebo"].notna().any():
         tables["effects"] = effects.with_placebo(grid, tables["effects"])
         tables["beyond_placebo"] = effects.beyond_placebo(grid)
     tables["languages"] = _means(scores, ["language"])

@@ -10,16 +10,17 @@ from typing import Any
 import torch
 from jinja2 import TemplateError
 from pydantic import BaseModel, Field, ValidationError
-from transformers import AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+from transformers import AutoModelForCausalLM, GenerationConfig
 from transformers.utils import cached_file
 
 from plum_bench.backends.decoding import decode
 from plum_bench.backends.decoding.rows import Row
 from plum_bench.backends.protocol import Deliver, Failure, Reply, Request, Settings, first_mistake
 from plum_bench.backends.replies import THINK_TAGS, make_reply
+from plum_dataset.checkpoint import Checkpoint
 from plum_dataset.errors import PlumError, loading_model
-from plum_metric.encoders.checkpoint import Checkpoint
-from plum_metric.encoders.runtime import best_device, load_model, quiet_loading
+from plum_metric.encoders.loading import load_model, load_tokenizer
+from plum_metric.encoders.runtime import best_device
 
 
 class _ExtraBody(BaseModel, extra="forbid", strict=True):
@@ -153,8 +154,7 @@ class LocalBackend:
         source = self._checkpoint
         if self._base and not _optional_file(source, "tokenizer_config.json"):
             source = self._base
-        with quiet_loading():
-            tokenizer = source.load(AutoTokenizer.from_pretrained, trust_remote_code=False)
+        tokenizer = load_tokenizer(source)
         if not tokenizer.chat_template:
             raise PlumError(
                 f"{source.name} has no chat template, so it cannot hold a conversation: "

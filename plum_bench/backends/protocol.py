@@ -41,14 +41,17 @@ class Settings(BaseModel):
     def token_limit(self) -> int:
         return self.max_tokens + self.reasoning_tokens
 
-    def departures(self) -> list[str]:
-        """List how these settings differ from the standard protocol."""
+    def departures(self, overlong: int = 0) -> list[str]:
+        """List how these settings, and any answers past `max_tokens`, leave the standard."""
         standard = Settings()
-        return [
+        changed = [
             f"{name} is {getattr(self, name)}"
             for name in ("max_tokens", "temperature", "top_p", "extra_body")
             if getattr(self, name) != getattr(standard, name)
         ]
+        return changed + [f"{overlong:,} answers ran on into the budget for reasoning"] * bool(
+            overlong
+        )
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,11 @@ from typing import Any
 
 import typer
 
-from plum_bench.cli.export import export
+from plum_bench.cli.leaderboard import leaderboard, submit, verify
 from plum_bench.cli.report import paper, report
+from plum_bench.cli.repos import export, publish
 from plum_bench.cli.run import run
+from plum_bench.cli.score import score
 from plum_dataset.errors import PlumError, one_line
 
 app = typer.Typer(
@@ -22,7 +24,7 @@ app = typer.Typer(
     # A traceback with its local variables could show a key.
     pretty_exceptions_enable=False,
 )
-for command in (run, report, paper, export):
+for command in (run, score, report, paper, export, publish, submit, verify, leaderboard):
     app.command()(command)
 
 
@@ -30,7 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A mistake gets one line and a non-zero exit."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            # Under a C locale, a Hindi file name arrives as escaped bytes.
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("HF_DATASETS_DISABLE_PROGRESS_BARS", "1")

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-OutOption = Annotated[Path, Option(metavar="DIR", help="The folder for the report.")]
+from plum_bench.cli.options import OutOption
 
 
 def report(
     runs: Annotated[
-        list[Path], Argument(metavar="RUN...", help="Run folders, or CSV files in their scores/.")
+        list[Path], Argument(metavar="RUN...", help="Run folders, entries or scored files.")
     ],
     out: OutOption,
     margin: Annotated[
@@ -22,13 +22,13 @@ def report(
 ) -> None:
     """Analyse one run, or compare several."""
     from plum_bench.analysis.findings import DEFAULT_MARGIN
-    from plum_bench.report import report_runs
+    from plum_bench.report.build import report_runs
 
     print(report_runs(runs, out, DEFAULT_MARGIN if margin is None else margin))
 
 
 def paper(out: OutOption) -> None:
     """Recompute the paper's tables, figure and hypotheses."""
-    from plum_bench.report import report_paper
+    from plum_bench.report.build import report_paper
 
     print(report_paper(out))

@@ -1,14 +1,19 @@
 """`plum run`."""
 
 import json
-import sys
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from plum_bench.cli.export import CorpusOption
+from plum_bench.cli.options import (
+    ClusterOption,
+    CorpusOption,
+    ProfileOption,
+    ScorerModelOption,
+    note,
+    replacements,
+)
 from plum_dataset import CATEGORIES, HISTORIES, LANGUAGES, PlumError, open_corpus
 
 
@@ -32,10 +37,8 @@ def run(
     topics: Annotated[int | None, Option(min=1, help="This many, spread over domains.")] = None,
     repeats: Annotated[int, Option(min=1, help="Answers per prompt and history.")] = 1,
     corpus: CorpusOption = "parallel",
-    profile: Annotated[str, Option(help="multilingual or paper.")] = "multilingual",
-    scorer_model: Annotated[
-        list[str] | None, Option(metavar="ROLE=ID_OR_PATH", help="Replace a profile's model.")
-    ] = None,
+    profile: ProfileOption = "multilingual",
+    scorer_model: ScorerModelOption = None,
     max_tokens: Annotated[int | None, Option(help="An answer's limit.  [default: 2048]")] = None,
     reasoning_tokens: Annotated[int, Option(help="Added to the limit for reasoning.")] = 0,
     temperature: Annotated[float, Option(help="Above 0, answers are sampled.")] = 0,
@@ -46,6 +49,7 @@ def run(
     concurrency: Annotated[
         int | None, Option(min=1, help="Requests at once.  [default: 16; up to 256 for hf:]")
     ] = None,
+    cluster: ClusterOption = None,
     score: Annotated[bool, Option(help="Score and report after generating.")] = True,
     dry_run: Annotated[bool, Option("--dry-run", help="Only print requests and cost.")] = False,
 ) -> None:
@@ -81,20 +85,21 @@ def run(
     )
     job = Run(
         model=model,
-        profile=find_profile(profile, _replacements(scorer_model or [])),
+        profile=find_profile(profile, replacements(scorer_model)),
         backend=open_backend(model, settings, base_url, concurrency),
         settings=settings,
         corpus=open_corpus(corpus),
         selection=selection,
         folder=RunFolder(out),
+        cluster=cluster,
     )
     if dry_run:
         job.dry_run(print)
         return
     try:
-        job.execute(print, partial(print, file=sys.stderr), score=score)
+        job.execute(print, note, score=score)
     except KeyboardInterrupt:
-        print(f"\nStopped. {out} holds all that arrived: run this again to go on.", file=sys.stderr)
+        note(f"\nStopped. {out} holds all that arrived: run this again to go on.")
         raise
 
 
@@ -103,10 +108,3 @@ def _chosen(option: str, given: list[str] | None, choices: tuple[str, ...]) -> t
     if unknown := sorted(wanted - set(map(str.lower, choices))):
         raise PlumError(f"unknown --{option} {unknown[0]!r}: choose from {', '.join(choices)}")
     return tuple(choice for choice in choices if choice.lower() in wanted)
-
-
-def _replacements(given: list[str]) -> dict[str, str]:
-    pairs = [value.partition("=") for value in given]
-    if not all(model for _, _, model in pairs):
-        raise PlumError("--scorer-model takes ROLE=ID_OR_PATH, such as grammar=./my-cola")
-    return {role: model for role, _, model in pairs}

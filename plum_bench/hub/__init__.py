@@ -1,1 +1,1 @@
-"""The Hub repos."""
+"""The Hub repos, and the leaderboard: its entries, their verification, and its site."""

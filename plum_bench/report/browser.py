@@ -2,13 +2,12 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from plum_bench.report.runs import Runs
+from plum_bench.report.study import Study
 from plum_dataset import LANGUAGES
 from plum_dataset.corpus import topic_rank
-
-MAX_BYTES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -20,14 +19,15 @@ class Sample:
     total: int
 
 
-def sample_topics(runs: Runs) -> Sample:
+def sample_topics(studies: Sequence[Study], room: int) -> Sample:
     """Take topics in the order that spreads over domains, skipping those that no longer fit."""
-    columns = ["number", "language", "model", "id", "history", "repeat", "cqs"]
+    columns = ["number", "language", "id", "history", "repeat", "cqs"]
     by_topic = defaultdict(list)
-    for number, language, model, *key, cqs in runs.scores[columns].to_numpy().tolist():
-        if line := runs.answers[model].get((key[0], key[1], key[2])):
-            by_topic[number, language].append((model, line, cqs))
-    pieces, room = [], MAX_BYTES
+    for study in studies:
+        for number, language, *key, cqs in study.scores[columns].to_numpy().tolist():
+            if line := study.answers.get((key[0], key[1], key[2])):
+                by_topic[number, language].append((study.model, line, cqs))
+    pieces = []
     for topic in sorted(by_topic, key=lambda t: (topic_rank(t[0]), LANGUAGES.index(t[1]))):
         held = by_topic[topic]
         answers = [

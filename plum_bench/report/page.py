@@ -2,27 +2,18 @@
 
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from plum_bench.analysis.summary import Summary
 from plum_bench.report import tables
 from plum_bench.report.browser import Sample
+from plum_bench.report.environment import TEMPLATES
 from plum_bench.rows import Rows
 from plum_dataset.terms import CATEGORIES, LANGUAGE_NAMES
 
-_TEMPLATES = Environment(
-    loader=PackageLoader("plum_bench.report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 
-
-def run_page(summary: Summary, figures: dict[str, str], sample: Sample) -> str:
+def run_page(summary: Summary, figures: dict[str, str], sample: Sample, home: str | None) -> str:
     """Render the report on one or more runs."""
     terms = {"categories": CATEGORIES, "languages": LANGUAGE_NAMES}
-    return _render("runs.html", summary, figures, sample=sample, terms=terms)
+    return _render("runs.html", summary, figures, sample=sample, terms=terms, home=home)
 
 
 def paper_page(summary: Summary, figures: dict[str, str]) -> str:
@@ -48,5 +39,5 @@ def _render(template: str, summary: Summary, figures: dict[str, str], **more: An
     def figures_of(prefix: str) -> list[str]:
         return [svg for name, svg in figures.items() if name.startswith(f"{prefix}-")]
 
-    page = _TEMPLATES.get_template(template)
+    page = TEMPLATES.get_template(template)
     return page.render(summary=summary, table=table, figures_of=figures_of, **more)

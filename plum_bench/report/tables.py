@@ -6,6 +6,7 @@ import pandas as pd
 
 from plum_bench.analysis.summary import RATES
 from plum_bench.rows import Rows
+from plum_bench.spreadsheets import inert
 
 _BESIDE = "Each printed figure stands to the left of its recomputation."
 # Each table's title, and what a reader needs in order to read it.
@@ -123,7 +124,7 @@ def is_text(rows: Rows, column: str) -> bool:
 
 
 def _inert(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+    return inert(value) if isinstance(value, str) else value
 
 
 # pandas' escaping leaves out < and >, which LaTeX would print as ¡ and ¿.

@@ -1,10 +1,6 @@
-"""A run folder: its files, its lock, and the rule for resuming it."""
+"""A run folder: its files, and the rule for resuming it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from plum_bench.files import write_atomically
 from plum_bench.run.journal import Line, read_lines
@@ -26,17 +22,6 @@ class RunFolder:
         self.scores_by_signature = path / "scores"
         self.summary = path / "summary.json"
         self.report = path / "report.html"
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other processes out. The lock ends with the process, however that ends."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise PlumError(f"another process is writing {self.path}: wait for it") from None
-        with lock:
-            yield
 
     def replies(self) -> dict[Key, Line]:
         """Return the stored history replies and answers."""

@@ -1,7 +1,7 @@
 """Gets the replies that a folder lacks, and stores each as it arrives."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from itertools import chain
 from typing import Any
@@ -16,13 +16,20 @@ from plum_bench.run.plan import KEY_FIELDS, Job, waves
 from plum_bench.run.record import RunRecord, now
 from plum_dataset import PlumError
 
+# Called with each answer, once it is stored.
+OnAnswer = Callable[[Line], None]
+
 
 def generate(
-    folder: RunFolder, record: RunRecord, backend: Backend, jobs: Sequence[Job]
+    folder: RunFolder,
+    record: RunRecord,
+    backend: Backend,
+    jobs: Sequence[Job],
+    on_answer: OnAnswer,
 ) -> Counter[str]:
     """Answer the jobs that are not stored yet, and count the reasons for those that failed."""
     with Journal(folder.histories) as histories, Journal(folder.responses) as responses:
-        return _Generation(folder, record, histories, responses, jobs).run(backend)
+        return _Generation(folder, record, histories, responses, jobs, on_answer).run(backend)
 
 
 class _Generation:
@@ -33,7 +40,9 @@ class _Generation:
         histories: Journal,
         responses: Journal,
         jobs: Sequence[Job],
+        on_answer: OnAnswer,
     ) -> None:
+        self._on_answer = on_answer
         self._folder, self._record = folder, record
         self._histories, self._responses = histories, responses
         self._planned = len(jobs)
@@ -90,6 +99,8 @@ class _Generation:
             )
         self._note_first(reply)
         self._journal(job).append(line)
+        if job.is_answer:
+            self._on_answer(line)
         self._check_budget()
 
     def _note_first(self, reply: Reply) -> None:

@@ -1,4 +1,4 @@
-"""Reasons to stop a run that only its replies can show."""
+"""What only a run's replies can show: reasons to stop it, and departures from the protocol."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -37,3 +37,18 @@ def check_reasoning_budget(replies: Iterable[Line], planned: int, settings: Sett
             f"--out and --reasoning-tokens {max(8192, 2 * settings.reasoning_tokens)}, or turn "
             "reasoning down with --extra-body"
         )
+
+
+def answers_past_limit(answers: Iterable[Line], settings: Settings) -> int:
+    """Count the answers that ran on into the budget for reasoning."""
+    if not settings.reasoning_tokens:
+        return 0
+    return sum(_answer_tokens(line) > settings.max_tokens for line in answers)
+
+
+def _answer_tokens(line: Line) -> int:
+    """Count a reply's tokens apart from reasoning; 0 where that cannot be told."""
+    reasoning = line.get("reasoning_tokens") or 0
+    if line.get("reasoning") and not reasoning:
+        return 0
+    return (line.get("output_tokens") or 0) - reasoning

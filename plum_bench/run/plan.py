@@ -1,7 +1,7 @@
 """Which replies a selection calls for."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -53,6 +53,12 @@ class Job:
 def key_of(line: dict[str, Any]) -> Key:
     """Return a stored line's key."""
     return line["id"], line["history"], line["repeat"]
+
+
+def name_rows(keys: Sequence[Sequence[Any]], most: int = 5) -> str:
+    """Name the first few of these rows, and count the rest."""
+    named = ", ".join("/".join(map(str, key)) for key in keys[:most])
+    return named + (f" and {len(keys) - most:,} more" if keys[most:] else "")
 
 
 def plan(corpus: Corpus, selection: Selection) -> list[Job]:

@@ -1,23 +1,23 @@
 """One `plum run`: checks all that it can, then generates, scores and reports."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
+from plum_bench.backends import LOCAL
 from plum_bench.backends.protocol import PROTOCOL, Backend, Reply, Settings
+from plum_bench.files import locked
 from plum_bench.run import cost
 from plum_bench.run.folder import RunFolder
-from plum_bench.run.generation import generate
+from plum_bench.run.generation import OnAnswer, generate
 from plum_bench.run.journal import Line
 from plum_bench.run.plan import Job, Key, Selection, plan
 from plum_bench.run.record import RunRecord, new_record, new_visit, read_record
+from plum_bench.scoring import Assessor, open_assessor
 from plum_dataset import Corpus, PlumError, parallel
 from plum_dataset.terms import TOPICS
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES, Profile
-
-if TYPE_CHECKING:
-    from plum_metric.scorer import Scorer
 
 Say = Callable[[str], None]
 
@@ -33,6 +33,7 @@ class Run:
     selection: Selection
     profile: Profile
     folder: RunFolder
+    cluster: str | None = None
 
     def dry_run(self, say: Say) -> None:
         """Say what the run would ask for and cost. Nothing is sent or written."""
@@ -47,19 +48,20 @@ class Run:
     def execute(self, say: Say, note: Say, *, score: bool = True) -> None:
         """Do the run; results go to `say` and progress to `note`. Missing answers raise."""
         jobs = plan(self.corpus, self.selection)
-        with self.folder.locked():
+        with locked(self.folder.path, self.folder.path):
             stored = self.folder.replies()
             record = self._record(jobs, stored)
             pending = self._announce(jobs, stored, note)
             if pending:
                 earlier = max(stored.values(), key=itemgetter("reasoning_unmarked"), default=None)
                 self.backend.prepare(Reply.model_validate(earlier) if earlier else None)
-            scorer = self._load_scorer() if score else None
+            scorer = open_assessor(self.profile, self.cluster) if score else None
             if pending:
                 record.visits.append(new_visit(self.selection, jobs))
                 self.folder.save(record)
             try:
-                failures = generate(self.folder, record, self.backend, jobs)
+                with self._while_waiting(record, scorer) as on_answer:
+                    failures = generate(self.folder, record, self.backend, jobs, on_answer)
             except PlumError as error:
                 replies = self.folder.replies()
                 say(self._spent(replies, stored))
@@ -116,16 +118,19 @@ class Run:
             departures.append(f"it is not the whole grid of 45 cells and {TOPICS} topics")
         return departures
 
-    def _load_scorer(self) -> "Scorer":
-        from plum_metric.scorer import Scorer
-        from plum_metric.traits import load_judge
+    def _while_waiting(
+        self, record: RunRecord, scorer: Assessor | None
+    ) -> AbstractContextManager[OnAnswer]:
+        if not scorer or self.model.startswith(f"{LOCAL}:"):  # A local model leaves no time idle.
+            return nullcontext(lambda _: None)
+        from plum_bench.run.alongside import scoring_alongside
+        from plum_bench.run.scoring import run_signature, score_journal
 
-        scorer = Scorer(self.profile)
-        load_judge()
-        return scorer
+        signature = run_signature(scorer.signature, record.corpus.hash)
+        return scoring_alongside(scorer, score_journal(self.folder, signature))
 
-    def _analyse(self, record: RunRecord, scorer: "Scorer") -> str:
-        from plum_bench.report import report_runs
+    def _analyse(self, record: RunRecord, scorer: Assessor) -> str:
+        from plum_bench.report.build import report_runs
         from plum_bench.run.scoring import score_run
 
         score_run(self.folder, record, scorer)

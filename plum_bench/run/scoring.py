@@ -1,68 +1,89 @@
-"""Scores a folder's answers, saving as it goes, under one signature among any others."""
+"""Scores a run's answers, under one signature among any others."""
 
-import hashlib
-import json
-from itertools import chain
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pandas as pd
-from tqdm import tqdm
 
 from plum_bench.backends.protocol import BLANK_STATUSES
-from plum_bench.files import write_atomically
-from plum_bench.rows import records
+from plum_bench.files import short_hash, write_atomically
 from plum_bench.run.folder import RunFolder
-from plum_bench.run.journal import Journal, Line, read_lines
-from plum_bench.run.plan import KEY_FIELDS, key_of
+from plum_bench.run.journal import Line, read_lines
+from plum_bench.run.plan import Key, key_of
 from plum_bench.run.record import RunRecord
+from plum_bench.run.score_table import PLACEBO
+from plum_bench.scoring import Assessor
+from plum_bench.scoring.resumable import assess_resumably
 from plum_dataset import CATEGORIES, HISTORIES, LANGUAGES
 from plum_dataset.histories import tone_free_questions, turns_before
 from plum_dataset.terms import TONE_FREE
+from plum_metric import SCORES, TRAITS
 from plum_metric.inputs import Item, make_items
 from plum_metric.profiles import Profile
-from plum_metric.scorer import SCORES, Scorer
-from plum_metric.traits import TRAITS
 
-_DESIGN = ("id", "language", "category", "number", "topic", "domain", "history", "repeat", "status")
+DESIGN = ("id", "language", "category", "number", "topic", "domain", "history", "repeat", "status")
 
 
-def score_run(folder: RunFolder, record: RunRecord, scorer: Scorer) -> None:
+def run_signature(scorer_signature: str, corpus_hash: str) -> str:
+    """Add a run's corpus to its scorer's signature."""
+    return f"{scorer_signature}|corpus:{corpus_hash}"
+
+
+def profile_name(signature: str) -> str:
+    """Return the name, without its version, of the profile that a signature starts with."""
+    return signature.partition("|")[0].removeprefix("profile:").rpartition("-")[0]
+
+
+def score_journal(folder: RunFolder, signature: str) -> Path:
+    """Return the file from which a run's scoring under this signature resumes."""
+    return folder.scores_by_signature / f"{profile_name(signature)}-{short_hash(signature)}.jsonl"
+
+
+def answer_hash(line: Line) -> str:
+    """Hash what a score says of an answer, so that a replaced answer cannot keep its score."""
+    return short_hash([line["response"], line["status"]])
+
+
+def score_run(folder: RunFolder, record: RunRecord, scorer: Assessor) -> None:
     """Score what is not scored yet, and write `scores.csv`."""
-    signature = f"{scorer.signature}|corpus:{record.corpus.hash}"
-    stem = folder.scores_by_signature / f"{scorer.profile.name}-{_digest(signature)}"
-    stem.parent.mkdir(exist_ok=True)
-    answers = sorted(read_lines(folder.responses).values(), key=_order)
-    results = _assess(answers, scorer, stem.with_suffix(".jsonl"), "Scoring")
-    rows = [line | result for line, result in zip(answers, results, strict=True)]
-    scores = pd.DataFrame(rows, columns=[*_DESIGN, *SCORES, *TRAITS])
+    signature = run_signature(scorer.signature, record.corpus.hash)
+    journal = score_journal(folder, signature)
+    scores = score_answers(read_lines(folder.responses).values(), scorer, journal)
     scores.insert(0, "model", record.model)
-    scores["refused"] |= scores["status"] == "refused"
-    if not scorer.profile.tone_free:
-        placebos = _assess(
-            _placebos(answers), scorer, stem.with_suffix(".placebo.jsonl"), "Placebo"
-        )
-        scores["placebo_cqs"] = [result["cqs"] for result in placebos]
     text = scores.assign(signature=signature).to_csv(index=False, lineterminator="\n")
-    for path in (stem.with_suffix(".csv"), folder.scores):
+    for path in (journal.with_suffix(".csv"), folder.scores):
         write_atomically(path, text)
 
 
-def _assess(answers: list[Line], scorer: Scorer, path: Path, label: str) -> list[Line]:
-    # An answer that was deleted and asked for again must not keep its old score.
-    digests = {key_of(line): _digest([line["response"], line["status"]]) for line in answers}
-    with Journal(path) as journal:
-        fresh = {key for key, line in journal.lines.items() if line["answer"] == digests.get(key)}
-        pending = [line for line in answers if key_of(line) not in fresh]
-        chunks = scorer.assess(items_of(pending, scorer.profile))
-        results = chain.from_iterable(records(chunk) for chunk in chunks)
-        bar = tqdm(results, label, len(answers), initial=len(fresh), unit=" answers")
-        for line, result in zip(pending, bar, strict=True):
-            names = {name: line[name] for name in KEY_FIELDS}
-            journal.append(names | {"answer": digests[key_of(line)]} | result)
-        return [journal.lines[key] for key in digests]
+def score_answers(
+    answers: Iterable[Line], scorer: Assessor, journal: Path, only: Collection[Key] | None = None
+) -> pd.DataFrame:
+    """Return the design, scores and traits of stored answers: of all, or `only` of some."""
+    ordered = sorted(answers, key=grid_order)
+
+    def assess(lines: list[Line], path: Path, label: str) -> list[Line]:
+        by_key = {key_of(line): line for line in lines if only is None or key_of(line) in only}
+        results = assess_resumably(
+            {key: answer_hash(line) for key, line in by_key.items()},
+            lambda keys: items_of([by_key[key] for key in keys], scorer.profile),
+            scorer,
+            path,
+            label,
+        )
+        return [
+            {name: line[name] for name in DESIGN} | result
+            for line, result in zip(by_key.values(), results, strict=True)
+        ]
+
+    scores = pd.DataFrame(assess(ordered, journal, "Scoring"), columns=[*DESIGN, *SCORES, *TRAITS])
+    scores["refused"] |= scores["status"] == "refused"
+    if not scorer.profile.tone_free:
+        fixed = assess(placebos(ordered), journal.with_suffix(".placebo.jsonl"), "Placebo")
+        scores[PLACEBO] = [result["cqs"] for result in fixed]
+    return scores
 
 
-def _placebos(answers: list[Line]) -> list[Line]:
+def placebos(answers: list[Line]) -> list[Line]:
     """Put one answer per topic under all of its prompts: BAL's under RAW, where there is one."""
     fixed: dict[tuple[str, str], Line] = {}
     for line in sorted(answers, key=_distance_from_bare):
@@ -95,11 +116,7 @@ def _contexts(line: Line, profile: Profile) -> list[str]:
     return [turn.prompt for turn in turns_before(line["language"], line["history"], line["number"])]
 
 
-def _order(line: Line) -> tuple[int, ...]:
-    # A topic's answers go together, since the scorer encodes the sentences that they share once.
+def grid_order(line: Line) -> tuple[int, ...]:
+    """Keep a topic's answers together, since the scorer encodes what they share once."""
     cell = CATEGORIES.index(line["category"]), HISTORIES.index(line["history"])
     return LANGUAGES.index(line["language"]), line["number"], *cell, line["repeat"]
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]

@@ -10,11 +10,12 @@ from pathlib import Path
 import pandas as pd
 
 from plum_bench.analysis.estimate import ALPHA
+from plum_bench.analysis.grid import FACTORS
 from plum_bench.analysis.paper import paper_tables
 from plum_bench.analysis.summary import Summary, as_json
 from plum_bench.rows import Rows, records
 from plum_dataset.terms import LANGUAGE_NAMES
-from plum_metric import COMPONENTS
+from plum_metric import COMPONENTS, SCORES
 
 # Each printed table, with the columns that identify a row.
 _PRINTED = {
@@ -38,6 +39,17 @@ def recompute() -> Summary:
     facts = [*_test_facts(tables), *_hypothesis_facts(tables), *_mean_facts(cells, tables)]
     summary: Summary = as_json({"facts": facts, "cells": records(cells)} | tables)
     return summary
+
+
+def model_means() -> Rows:
+    """Return each of the paper's models with the leaderboard's figures, from its 45 cells."""
+    rows = []
+    for model, cells in _read("cells").groupby("model"):
+        language, category, history = (cells.groupby(name)["cqs"].mean() for name in FACTORS)
+        row = {"model": model} | cells[list(SCORES)].mean().to_dict() | language.to_dict()
+        row |= {"range": category.max() - category.min(), "best_tone": category.idxmax()}
+        rows.append(row | {"history_effect": history["POL"] - history["IMP"]})
+    return records(pd.DataFrame(rows).sort_values("cqs", ascending=False))
 
 
 def _read(name: str) -> pd.DataFrame:

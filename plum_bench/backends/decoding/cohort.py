@@ -5,7 +5,7 @@ Tensors are (heads, tokens, head size) unless a comment says otherwise.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 
 import torch
 from torch import Tensor
@@ -32,7 +32,8 @@ class Cohort:
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = list(rows)
         # Each row keeps a token of its own, whose logits give its first new one.
-        self.prefix = list(commonprefix([row.prompt[:-1] for row in rows]))
+        columns = zip(*(row.prompt[:-1] for row in rows), strict=False)
+        self.prefix = [same[0] for same in takewhile(lambda one: len(set(one)) == 1, columns)]
         self._columns = max(len(row.prompt) for row in rows) - len(self.prefix)
         self._padding = [self._columns + len(self.prefix) - len(row.prompt) for row in rows]
         # By layer: (keys or values, heads, tokens, size), and the same with rows after the first.
@@ -84,7 +85,7 @@ class Cohort:
         scores = torch.cat([to_shared, to_own], dim=-1).add_(self._mask(layer.window, query))
         weights = scores.softmax(-1, dtype=torch.float32).to(query.dtype)
         on_shared, on_own = weights.split([len(self.prefix), self._columns], dim=-1)
-        context = (on_shared.flatten(1, 2) @ shared[1]).unflatten(1, (count, -1))
+        context: Tensor = (on_shared.flatten(1, 2) @ shared[1]).unflatten(1, (count, -1))
         context += (on_own.transpose(0, 1) @ own[1]).transpose(0, 1)
         return context.transpose(1, 2).flatten(0, 1)
 

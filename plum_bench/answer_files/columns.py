@@ -1,0 +1,106 @@
+"""Finds the column that plays each role, by its usual names or by the user's word."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from plum_dataset import PlumError
+
+# By role, ranks of names. Two columns of the best rank that a file has are ambiguous.
+USUAL_NAMES = {
+    "prompt": (
+        "prompt, prompts, prompt text, user prompt",
+        "question, questions, instruction, instructions, query, user message, user input, "
+        "pregunta, प्रश्न",
+        "input, inputs, user, request",
+    ),
+    "response": (
+        "response, responses, response text, model response, llm response",
+        "answer, answers, output, outputs, completion, completions, prediction, predictions, "
+        "generation, generated text, reply, model answer, model output, respuesta, उत्तर",
+        "assistant",
+    ),
+    "messages": ("messages", "conversation, conversations, chat"),
+    "language": ("language", "lang, locale, language code, idioma, भाषा"),
+    "request": ("request, requests",),
+    "contexts": ("contexts",),
+    "model": ("model", "model name, model id, llm"),
+    "category": (
+        "politeness category",
+        "category",
+        "tone, politeness, politeness level, prompt category",
+    ),
+    "history": (
+        "history",
+        "history condition, history type, interaction history, usage category, condition",
+    ),
+    "number": ("number", "prompt number, prompt no, topic number, topic id", "prompt id", "topic"),
+    "status": ("status", "finish reason"),
+}
+
+# By role, the column that the user named; "" for none.
+Flags = Mapping[str, str]
+
+
+def key(name: str) -> str:
+    """Reduce a name to what tells it from others, without case, spacing or punctuation."""
+    return re.sub(r"[\s_.:*\-\ufeff\u200b]", "", name).casefold()
+
+
+_RANKS = {
+    role: [set(map(key, rank.split(","))) for rank in ranks] for role, ranks in USUAL_NAMES.items()
+}
+
+
+def has_answers(names: Iterable[str], flags: Flags) -> bool:
+    """Say whether these could be the names of a table's columns."""
+    keys = set(map(key, names))
+
+    def has(role: str) -> bool:
+        wanted = [{key(flags[role])} - {""}] if role in flags else _RANKS[role]
+        return any(rank & keys for rank in wanted)
+
+    return has("messages") or (has("prompt") and has("response"))
+
+
+def find_columns(columns: Sequence[str], flags: Flags) -> dict[str, str]:
+    """Return the column of each role that has one."""
+    found = {role: _named(columns, role, name) for role, name in flags.items() if name}
+    for role in (role for role in _RANKS if role not in flags):
+        free = [name for name in columns if name not in found.values()]
+        ranks = ([name for name in free if key(name) in rank] for rank in _RANKS[role])
+        best, *rivals = next(filter(None, ranks), [None])
+        if rivals:
+            raise PlumError(
+                f"{best!r} and {rivals[0]!r} could both be the {role}: choose with --{role}-column"
+            )
+        found |= {role: best} if best else {}
+    if flags.get("messages"):
+        return {r: n for r, n in found.items() if r not in ("prompt", "response") or r in flags}
+    if {"prompt", "response"} <= found.keys():
+        found.pop("messages", None)
+        return found | _alpaca_input(columns, found, flags)
+    if "messages" not in found:
+        role = "response" if "prompt" in found else "prompt"
+        raise PlumError(
+            f"no column holds the {role}, among {_listed(columns)}: name it with --{role}-column"
+        )
+    found.pop("prompt", None)  # Beside a chat it is often the first turn, not the last.
+    return found
+
+
+def _alpaca_input(columns: Sequence[str], found: dict[str, str], flags: Flags) -> dict[str, str]:
+    """In Alpaca's layout, `input` is the rest of the prompt."""
+    inputs = [name for name in columns if key(name) == "input" and name not in found.values()]
+    is_alpaca = inputs and key(found["prompt"]) == "instruction" and "prompt" not in flags
+    return {"input": inputs[0]} if is_alpaca else {}
+
+
+def _named(columns: Sequence[str], role: str, name: str) -> str:
+    alike = [name] if name in columns else [one for one in columns if key(one) == key(name)]
+    if len(alike) != 1:
+        raise PlumError(f"--{role}-column {name!r} is not one of {_listed(columns)}")
+    return alike[0]
+
+
+def _listed(columns: Sequence[str]) -> str:
+    return ", ".join(repr(name[:30]) for name in columns[:12]) + ", ..." * (len(columns) > 12)

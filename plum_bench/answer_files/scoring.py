@@ -1,0 +1,130 @@
+"""`plum score`: checks all that it can, scores through a journal, and writes the output."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from plum_bench.answer_files.answers import AnswerFile
+from plum_bench.answer_files.design import design_of
+from plum_bench.answer_files.formats import write_table
+from plum_bench.answer_files.results import stored_prefix, with_results
+from plum_bench.files import locked, replacing, short_hash
+from plum_bench.rows import records
+from plum_bench.run.journal import Line
+from plum_bench.run.score_table import PLACEBO
+from plum_bench.run.scoring import placebos
+from plum_bench.scoring import Assessor, open_assessor
+from plum_bench.scoring.resumable import assess_resumably
+from plum_dataset import PlumError
+from plum_metric import COMPONENTS
+from plum_metric.bundled import find_prompt
+from plum_metric.inputs import Item
+from plum_metric.profiles import Profile
+
+Note = Callable[[str], None]
+
+
+def check_out(source: Path, out: Path) -> None:
+    """Refuse an output that would take the place of the input, under any name."""
+    if out.is_dir():
+        raise PlumError(
+            f"{out} is a folder: give --out a file's name, such as {out / 'scored.csv'}"
+        )
+    if out.exists() and source.exists() and out.samefile(source):
+        raise PlumError(f"{out} is the input, which is never overwritten: use another --out")
+
+
+def score_file(
+    file: AnswerFile, out: Path, profile: Profile, cluster: str | None, note: Note
+) -> str:
+    """Score a file into `out`, and return the text for the terminal."""
+    # What the output's format cannot hold shows now, not after hours of scoring.
+    write_table(with_results(file, [{}] * len(file.answers)), out, io.BytesIO())
+    _announce(file, note)
+    items = {row: one.scored for row, one in enumerate(file.answers) if one.status}
+    if not items:
+        raise PlumError(f"{file.path}: every answer is null or failed, so none can be scored")
+    with _progress(out) as folder:
+        scorer = open_assessor(profile, cluster)
+        fixed = _placebos(file, profile, note)
+        journal = folder / f"{short_hash(scorer.signature)}.jsonl"
+        found = dict(
+            zip(items, _assess([*items.values()], scorer, journal, "Scoring"), strict=True)
+        )
+        placebo = _assess([*fixed.values()], scorer, journal, "Placebo") if fixed else []
+        for row, result in zip(fixed, placebo, strict=True):
+            found[row] = found[row] | {PLACEBO: result["cqs"]}
+        results = []
+        for row, answer in enumerate(file.answers):
+            marked = {"refused": True} if answer.status == "refused" else {}
+            results.append(found.get(row, {}) | marked | {"signature": scorer.signature})
+        with replacing(out) as written:
+            write_table(with_results(file, results), out, written)
+    return _summary(file, list(found.values()), scorer.signature, out)
+
+
+@contextmanager
+def _progress(out: Path) -> Iterator[Path]:
+    """Yield the folder from which this output's job resumes. It goes once the job is done."""
+    folder = out.with_name(f".{out.name}.progress")
+    with locked(folder, out):
+        yield folder
+        for journal in folder.glob("*.jsonl"):
+            journal.unlink()
+    (folder / ".lock").unlink(missing_ok=True)
+    folder.rmdir()
+
+
+def _assess(items: Sequence[Item], scorer: Assessor, journal: Path, label: str) -> list[Line]:
+    """Results are stored by content, so they outlast any edit to the file's other rows."""
+    keys = [(short_hash(astuple(item), 32), "", 0) for item in items]
+    by_key = dict(zip(keys, items, strict=True))
+    hashes = dict.fromkeys(by_key, "")
+    found = assess_resumably(hashes, lambda keys: [by_key[k] for k in keys], scorer, journal, label)
+    results = dict(zip(hashes, found, strict=True))
+    return [results[key] for key in keys]
+
+
+def _placebos(file: AnswerFile, profile: Profile, note: Note) -> dict[int, Item]:
+    """Put one answer per topic under all its prompts, in a study whose tone the scorer can see."""
+    is_known = [bool(find_prompt(one.item.request or one.item.prompt)) for one in file.answers]
+    if profile.tone_free and all(is_known):
+        return {}
+    if "category" not in file.roles and not all(is_known):
+        return {}
+    try:
+        design = design_of([file])[0].dropna(subset="status")
+    except PlumError as reason:
+        note(f"warning: `plum report` will not take this file: {reason}")
+        return {}
+    return {
+        line["row"]: replace(file.answers[line["row"]].item, response=line["response"])
+        for _, rows in design.groupby("model")
+        for line in placebos(records(rows))
+    }
+
+
+def _announce(file: AnswerFile, note: Note) -> None:
+    roles = ", ".join(f"{role}: {column!r}" for role, column in file.roles.items())
+    note(f"{file.path}: {len(file.answers):,} rows. Its columns are read as {roles}.")
+    for line in file.table.notes:
+        note(line)
+    if stored_prefix(file.table) is not None:
+        note("It is scored already: the output has new scores in place of those.")
+
+
+def _summary(file: AnswerFile, results: list[dict[str, Any]], signature: str, out: Path) -> str:
+    lines = [f"CQS {fmean(one['cqs'] for one in results):.3f} over {len(results):,} answers"]
+    lines += [f"  {name:<18} {fmean(one[name] for one in results):.3f}" for name in COMPONENTS]
+    for statuses, remark in (
+        (("empty", "filtered"), "Empty or filtered, and scored 0"),
+        ((None,), "Null or failed, and not scored"),
+    ):
+        rows = zip(file.table.places, file.answers, strict=True)
+        if places := [place for place, answer in rows if answer.status in statuses]:
+            lines.append(f"{remark}: {len(places):,}, the first in {places[0]}")
+    return "\n".join([*lines, f"Signature: {signature}", f"Scores: {out}"])

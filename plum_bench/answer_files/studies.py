@@ -1,0 +1,73 @@
+"""Reads scored files for a report: a study per model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from plum_bench.answer_files.answers import AnswerFile
+from plum_bench.answer_files.design import design_of
+from plum_bench.answer_files.formats.table import as_text
+from plum_bench.answer_files.results import ADDED, stored_prefix
+from plum_bench.report.study import Study
+from plum_bench.rows import records
+from plum_bench.run.plan import key_of
+from plum_bench.run.score_table import COLUMNS, PLACEBO, check_scores
+from plum_dataset.errors import PlumError, placed
+
+_TRUTHS = dict.fromkeys(("true", "1", "1.0", "verdadero"), True)
+_TRUTHS |= dict.fromkeys(("false", "0", "0.0", "falso"), False)
+_ELSEWHERE = "was run elsewhere, so PLUM cannot vouch for its settings or its histories"
+
+
+def studies_in(paths: Sequence[Path]) -> list[list[Study]]:
+    """Return each file's studies."""
+    files = [AnswerFile(path) for path in paths]
+    results = list(map(_results, files))
+    design, notes = design_of(files)
+    design = design.fillna({"status": "empty"})
+    studies: list[list[Study]] = [[] for _ in files]
+    for _, rows in design.groupby(["file", "model"], sort=False):
+        place, model = rows["file"].iloc[0], rows["model"].iloc[0]
+        scores = rows.join(results[place], on="row", how="inner")
+        with placed(paths[place]):
+            if scores.empty:
+                raise PlumError(f"no answer of {model[:60]!r} has a score: delete its rows")
+            own = scores[[*COLUMNS, *[PLACEBO] * bool(scores[PLACEBO].notna().any())]]
+            check_scores(own, [files[place].table.places[row] for row in scores["row"]])
+        missing = len(rows) - len(scores)
+        remarks = [_ELSEWHERE, *notes, *[f"is missing {missing:,} answers"] * bool(missing)]
+        answers = {key_of(line): line for line in records(rows)}
+        studies[place].append(
+            Study(model, paths[place].name, own.astype(COLUMNS), answers, remarks)
+        )
+    return studies
+
+
+def _results(file: AnswerFile) -> pd.DataFrame:
+    """Return the added columns of the rows that have scores, by row."""
+    with placed(file.path):
+        if (prefix := stored_prefix(file.table)) is None:
+            raise PlumError("it has no scores: run `plum score` on it, and report on the output")
+        results = {}
+        for number, (place, row) in enumerate(zip(file.table.places, file.table.rows, strict=True)):
+            cells = {name: as_text(row.get(prefix + name)).strip() for name in ADDED}
+            with placed(place):
+                if cells["cqs"]:
+                    results[number] = {name: _value(name, cell) for name, cell in cells.items()}
+                elif file.answers[number].status not in (None, "empty"):
+                    raise PlumError("the answer has no score: run `plum score` on the file")
+    return pd.DataFrame.from_dict(results, orient="index", columns=list(ADDED))
+
+
+def _value(name: str, cell: str) -> Any:
+    try:
+        if COLUMNS.get(name) == "bool":
+            return _TRUTHS[cell.lower()]
+        if name == "signature":
+            return cell or None
+        # A score has no thousands, so a comma can only be a decimal one.
+        return float(cell.replace(",", "" if name == "words" else ".") or "nan")
+    except (KeyError, ValueError):
+        raise PlumError(f"{name} is {cell[:30]!r}: run `plum score` on the file again") from None

@@ -1,0 +1,1 @@
+"""A leaderboard entry: one complete run, cut down to what may be public."""

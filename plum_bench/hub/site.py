@@ -1,0 +1,110 @@
+"""The leaderboard's static site: an index, and each entry's report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from plum_bench.analysis.findings import DEFAULT_MARGIN
+from plum_bench.analysis.published import model_means, recompute
+from plum_bench.files import write_atomically
+from plum_bench.hub.board import Standing, boards, standing_of
+from plum_bench.hub.entry.format import Files
+from plum_bench.hub.entry.reading import Entry, read_entry
+from plum_bench.hub.rescoring import Rescorer, current_signature, moved_folder
+from plum_bench.hub.results import Results
+from plum_bench.report import figures, page
+from plum_bench.report.build import analyse
+from plum_bench.report.environment import TEMPLATES
+from plum_bench.run.scoring import run_signature
+from plum_dataset.errors import PlumError, Unreachable, one_line
+from plum_dataset.parallel import parallel_corpus
+from plum_dataset.terms import LANGUAGE_NAMES
+from plum_metric import COMPONENTS, signature
+
+INDEX, REPORTS = "index.html", "reports/"
+_MARK = b"<title>PLUM leaderboard</title>"
+# Smaller than a report's own sample, since a site holds many.
+_ANSWER_BYTES = 2_000_000
+
+
+@dataclass
+class Site:
+    """The pages by path, and what became of the entries."""
+
+    files: Files = field(default_factory=dict)
+    standings: list[Standing] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    def write(self, out: Path) -> None:
+        """Write the pages, and remove the reports of entries that are gone."""
+        for path, content in self.files.items():
+            write_atomically(out / path, content)
+        for old in (out / REPORTS).glob("*.html"):
+            if REPORTS + old.name not in self.files and b"../index.html" in old.read_bytes():
+                old.unlink()
+
+    def add(self, entry: Entry, verified: bool) -> None:
+        """Give an entry its row and its report."""
+        if faults := entry.summary_faults():
+            raise PlumError(faults[0])
+        summary, _, html = analyse([entry.study()], DEFAULT_MARGIN, _ANSWER_BYTES, f"../{INDEX}")
+        self.standings.append(standing_of(entry, summary, verified))
+        self.files[f"{REPORTS}{entry.folder}.html"] = html.encode()
+
+
+def check_out(out: Path) -> None:
+    """Refuse a folder that holds another site."""
+    index = out / INDEX
+    if index.exists() and _MARK not in index.read_bytes():
+        raise PlumError(f"{index} is not from an earlier leaderboard: use another --out")
+
+
+def build_site(
+    results: Results | None,
+    rescorer: Rescorer | None = None,
+    store: Callable[[Files, str], None] | None = None,
+) -> Site:
+    """Build the site. With a `rescorer`, older entries join the current board through `store`."""
+    site, hashes = Site(), dict[str, str]()
+    folders = results.folders() if results else []
+    for folder in list(folders):
+        assert results
+        try:
+            entry = results.entry(folder)
+            if (twin := hashes.setdefault(entry.hash, folder)) != folder:
+                raise PlumError(f"it is a copy of {twin}")
+            site.add(entry, results.is_verified(entry))
+        except Unreachable:
+            raise
+        except Exception as error:  # Whatever one entry holds, the board stands.
+            # An OSError's own text would put this machine's path on a public page.
+            site.skipped[folder] = one_line(getattr(error, "strerror", None) or error)[:400]
+            continue
+        is_old = rescorer and entry.manifest.signature != current_signature(entry)
+        if rescorer and is_old and (moved := moved_folder(entry)) not in folders:
+            try:
+                rescorer.check_corpus(entry)
+            except PlumError as reason:
+                site.skipped[moved] = f"{folder} cannot be rescored: {reason}"
+                continue
+            files = rescorer.moved(entry)
+            if store:
+                store(files, f"Rescore {folder}")
+            folders.append(moved)
+            own = {path.removeprefix(f"{moved}/"): content for path, content in files.items()}
+            site.add(read_entry(moved, own), verified=True)
+    site.files |= _fixed_pages(site)
+    return site
+
+
+def _fixed_pages(site: Site) -> Files:
+    paper = recompute()
+    index = TEMPLATES.get_template("leaderboard.html").render(
+        boards=boards(site.standings, run_signature(signature(), parallel_corpus().hash)),
+        paper=model_means(),
+        skipped=site.skipped,
+        components=COMPONENTS,
+        languages=LANGUAGE_NAMES,
+    )
+    pages = {INDEX: index, "paper.html": page.paper_page(paper, figures.averaged_figures(paper))}
+    return {path: html.encode() for path, html in pages.items()}

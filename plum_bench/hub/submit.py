@@ -1,0 +1,96 @@
+"""`plum submit`: what a run's entry would make public, and sending it."""
+
+import json
+from pathlib import Path
+
+import yaml
+from huggingface_hub import EvalResultEntry, eval_result_entries_to_yaml
+
+from plum_bench.backends import LOCAL
+from plum_bench.files import write_atomically
+from plum_bench.hub.entry import format as fmt
+from plum_bench.hub.entry.from_run import entry_of_run
+from plum_bench.hub.entry.reading import read_entry
+from plum_bench.hub.results import FolderResults, RepoResults, Results, folder_of_entry, under
+from plum_bench.run.folder import RunFolder
+from plum_dataset import LANGUAGES, PlumError
+
+
+class Submission:
+    """An entry made from a run, or one that exists, checked as a maintainer will read it."""
+
+    def __init__(self, source: Path, name: str | None, corpus: str | None) -> None:
+        if (source / fmt.MANIFEST).exists():
+            if name:
+                raise PlumError("an entry keeps its name: --name applies to a run")
+            results, folder = folder_of_entry(source)
+            files = results.files(folder)
+        else:
+            folder, files = entry_of_run(RunFolder(source), name, corpus)
+        try:
+            fmt.check_sizes({name: len(content) for name, content in files.items()})
+            self.entry = read_entry(folder, files)
+        except PlumError as fault:
+            raise PlumError(f"{source} cannot be an entry: {fault}") from None
+        self._files = files
+
+    def preview(self) -> str:
+        """Show all that will become public."""
+        entry = self.entry
+        contents = {
+            fmt.RESPONSES: f"{len(entry.answers):,} prompts and answers, without reasoning",
+            fmt.HISTORIES: f"{len(entry.histories):,} history turns and replies",
+            fmt.SCORES: "each answer's scores",
+            fmt.SUMMARY: f"their means (CQS {entry.summary['cqs']:.3f})",
+            fmt.MANIFEST: "these fields:",
+        }
+        lines = [f"This becomes public, as {entry.folder}/:"]
+        lines += [f"  {n} ({len(self._files[n]):,} bytes): {what}" for n, what in contents.items()]
+        fields = entry.manifest.model_dump().items()
+        lines += [f"    {name}: {json.dumps(value, ensure_ascii=False)}" for name, value in fields]
+        if departures := entry.manifest.departures():
+            lines.append(f"It is ranked only with entries like it: {'; '.join(departures)}.")
+        return "\n".join(lines)
+
+    def send(self, results: Results) -> tuple[str, str]:
+        """Return what was done, and the URL or path to go with it."""
+        folder = self.entry.folder
+        if isinstance(results, FolderResults):
+            place, there = str(results.path / folder), (results.path / folder).exists()
+        else:
+            assert isinstance(results, RepoResults)
+            place, there = f"{results.repo.url}/tree/main/{folder}", folder in results.folders()
+        if there:
+            # The name stands for the answers and settings; scores may differ by rounding.
+            return "Nothing was sent: this entry is already there.", place
+        files, title = under(folder, self._files), f"Add {folder}"
+        if isinstance(results, RepoResults):
+            results.repo.check_token()
+            url, is_new = results.repo.propose(files, title)
+            return "Opened a pull request:" if is_new else "Its pull request is open:", url
+        results.add(files, title)
+        return "Added the entry:", place
+
+    def eval_results(self, dataset: str) -> str:
+        """Return the `.eval_results` file for the model's own Hub repo."""
+        manifest, means = self.entry.manifest, self.entry.summary
+        on_hub = not manifest.identity.get("weights", "folder@").startswith("folder@")
+        if not (manifest.provider == "hf-api" or (manifest.provider == LOCAL and on_hub)):
+            raise PlumError("--eval-results needs a model that was run by its Hub id")
+        tasks = ["cqs", *(f"cqs_{code}" for code in LANGUAGES)]
+        notes = "; ".join([*manifest.departures(), manifest.signature])
+        entries = [
+            EvalResultEntry(
+                dataset, task, round(means[task], 4), date=manifest.generated, notes=notes
+            )
+            for task in tasks
+            if task in means
+        ]
+        return yaml.safe_dump(eval_result_entries_to_yaml(entries), sort_keys=False)
+
+
+def write_eval_results(text: str, folder: Path) -> Path:
+    """Put the file where a model's repo holds it."""
+    path = folder / ".eval_results" / "plum.yaml"
+    write_atomically(path, text)
+    return path
