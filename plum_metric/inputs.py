@@ -50,9 +50,9 @@ def make_items(
                 f"with {count} responses but {len(values)} in {name}"
             )
     items = []
-    for row, values in enumerate(zip(answers, *columns.values(), strict=True)):
+    for row, cells in enumerate(zip(answers, *columns.values(), strict=True)):
         with placed(f"row {row}"):
-            items.append(make_item(*values))
+            items.append(make_item(*cells))
     return items
 
 
@@ -88,16 +88,16 @@ def make_item(response: Any, prompt: Any, language: Any, turns: Any, request: An
     return Item(
         response,
         prompt,
-        _language(language, prompt),
+        _language(language, prompt, response),
         tuple(turn for turn in turns if turn.strip()),
         None if _is_missing(request) else _filled("the request", request),
     )
 
 
-def _language(given: Any, prompt: str) -> str:
+def _language(given: Any, prompt: str, response: str) -> str:
     if _is_missing(given):
         bundled = find_prompt(prompt)
-        language = bundled.language if bundled else likeliest_language(prompt)
+        language = bundled.language if bundled else likeliest_language(prompt, response)
         problem = f"the prompt seems to be in {language!r}"
     else:
         language, problem = given, f"the language is {given!r}"

@@ -7,6 +7,7 @@ from typing import Any, Literal
 Row = dict[str, Any]
 
 TOXICITY = {"en": "olid_en", "hi": "macd_hi", "es": "offendes_es"}
+REAL_ANSWERS = {"en": "alpaca_eval_en", "es": "omgeval_es"}
 
 
 def read(data: Path, name: str, *splits: str) -> list[Row]:

@@ -62,6 +62,13 @@ def test_scoring_outlives_a_killed_worker(cluster, monkeypatch):
     assert remote[list(SCORES)].drop_duplicates().shape[0] == 40
 
 
+def test_a_lost_connection_gets_a_message(cluster):
+    scorer = open_assessor(PROFILE, cluster.scheduler_address)
+    scorer._client.close()
+    with pytest.raises(PlumError, match="What is scored is kept"):
+        next(scorer.assess(inputs.make_items(["So."], ["Why?"], "en")))
+
+
 def test_a_cluster_that_cannot_score_stops_a_run_before_any_request(run, server, monkeypatch):
     monkeypatch.setattr(cluster_module, "CONNECT_TIMEOUT", 1)
     monkeypatch.setattr(cluster_module, "WORKER_TIMEOUT", 1)

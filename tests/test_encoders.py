@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sentence_transformers import SentenceTransformer
 from sklearn.feature_extraction.text import HashingVectorizer
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
+from plum_dataset.checkpoint import Checkpoint
 from plum_metric import score
 from plum_metric.encoders import lexicon, runtime
+from plum_metric.encoders.classifier import Classifier
 from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.judge import LAYERS, load_base
 from plum_metric.encoders.packed import MAX_TOKENS
@@ -34,6 +36,27 @@ def test_packed_deberta_matches_the_stock_model():
         expected = [stock(torch.tensor([ids])).last_hidden_state[0] for ids in token_ids]
         states = torch.cat(ours(token_ids)).cpu()
     torch.testing.assert_close(states, torch.cat(expected), atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("pairs", [False, True])
+@pytest.mark.parametrize("kind", ["bart", "bert", "roberta"])
+def test_classifiers_match_the_stock_ones(tmp_path, kind, pairs):
+    source = PROFILES["paper"].models["tokens" if kind == "bert" else "nli"]
+    tokenizer = source.load(AutoTokenizer.from_pretrained)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    sizes |= {"decoder_layers": 2, "init_std": 0.3, "initializer_range": 0.3}
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), **sizes)
+    stock = AutoModelForSequenceClassification.from_config(config).eval()
+    for part in (stock, tokenizer):
+        part.save_pretrained(tmp_path)
+    columns = [[*TEXTS, "An end </s> inside [SEP] it."], ["Why?", *TEXTS]][: 1 + pairs]
+    with torch.inference_mode():
+        rows = zip(*columns, strict=True)
+        expected = [stock(**tokenizer(*row, return_tensors="pt")).logits[0] for row in rows]
+    logits = Classifier(Checkpoint(str(tmp_path))).logits(*columns)
+    np.testing.assert_allclose(logits, torch.stack(expected), atol=1e-4)
+    assert np.ptp(logits, axis=0).min() > 0.01
 
 
 @pytest.fixture(scope="module")

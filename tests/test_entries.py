@@ -77,6 +77,12 @@ def test_no_key_path_or_address_becomes_public(plum, own_run, tmp_path):
     assert "already there" in plum(*submit, "--name", "Tuned 7B").out
 
 
+@pytest.mark.parametrize("model", ["ollama:registry.corp.test/llama", "compatible:gpu:8000/llama"])
+def test_a_name_with_a_host_in_it_needs_a_public_one(plum, own_run, model):
+    edit_json(own_run / "run.json", model=model)
+    assert "--name" in plum("submit", own_run, "--dry-run").err
+
+
 def test_an_answer_that_quotes_a_key_is_refused(plum, whole_run, monkeypatch):
     monkeypatch.setenv("DEEPSEEK_API_KEY", "displaces its own weight")
     message = plum("submit", whole_run, "--dry-run").err

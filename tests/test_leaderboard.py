@@ -41,6 +41,7 @@ def site(stored_entry, tmp_path_factory):
     add("short", 3, 0.2, settings=Settings(max_tokens=64, extra_body={HOSTILE: 1}))
     add("older", 4, 0, signature=older)
     shutil.copytree(results / "top", results / "top-copy")
+    shutil.copytree(results / "twin-b", results / "backup")
     (results / "broken").mkdir()
     (results / "broken" / "<b>.txt").touch()
     folder = FolderResults(results)
@@ -112,9 +113,10 @@ def test_other_scorers_and_the_paper_have_tabs_of_their_own(visit, site):
     expect(page.locator("#board-paper")).to_contain_text(
         "reported by the paper's authors, with another"
     )
-    page.get_by_text("Skipped entries (2)").click()
+    page.get_by_text("Skipped entries (3)").click()
     expect(page.locator("#skipped li")).to_have_text(
         [
+            "backup: it is a copy of twin-b",
             "broken: it holds '<b>.txt', which is no part of an entry",
             "top-copy: it is a copy of top",
         ]

@@ -84,6 +84,7 @@ SAVED = {
     "semicolons.csv": "sep=;\r\n" + delimited(delimiter=";"),
     "bom.CSV": delimited(quoting=csv.QUOTE_ALL).encode("utf-8-sig"),
     "unicode.txt": delimited(delimiter="\t").encode("utf-16"),
+    "spaced.csv": delimited(delimiter="\x1f", quoting=csv.QUOTE_ALL).replace("\x1f", ", "),
     "tabs.tsv": delimited(delimiter="\t"),
     "title.csv": "Answers, March;;\n;;\n" + delimited(delimiter=";") + ";;\n\n",
     "padded.csv": delimited([*HEADER, "", ""], [[*row, "", ""] for row in ROWS]),
@@ -105,8 +106,8 @@ def test_a_file_as_it_is_saved_gives_the_librarys_scores(score, expected, name):
     result = score(name, SAVED[name])
     assert list(expected["cqs"]) == cqs(result)
     assert [list(row.values())[:3] for row in result.rows] == ROWS
-    added = ["language", *SCORES, "words", "refused", "wrong_language", "signature"]
-    assert list(result.rows[0]) == HEADER + added
+    added = ["language", *SCORES, "words", "refused", "wrong_language"]
+    assert list(result.rows[0]) == [*HEADER, *added, "text_hash", "signature"]
     assert result.out.startswith(f"CQS {expected['cqs'].mean():.3f} over 7 answers\n")
 
 
@@ -155,8 +156,9 @@ def test_a_language_comes_from_its_column_or_the_option(score):
 
 def test_a_chat_is_scored_by_its_last_exchange(score):
     earlier, prompt, answer = "What is steel?", ROWS[0][1], ROWS[0][2]
+    thought = [{"type": "reasoning", "text": "Hmm."}, {"type": "text", "text": answer}]
     said = [("system", "Be brief."), ("user", earlier), ("assistant", "An alloy.")]
-    said += [("user", [{"type": "text", "text": prompt}]), ("assistant", answer)]
+    said += [("user", [{"type": "text", "text": prompt}]), ("assistant", thought)]
     messages = [{"role": role, "content": content} for role, content in said]
     shared = [{"from": "human", "value": earlier}, {"from": "human", "value": prompt}]
     shared.append({"from": "gpt", "value": answer})
@@ -167,10 +169,11 @@ def test_a_chat_is_scored_by_its_last_exchange(score):
         {"messages": messages[:-1], "output": answer},
         {"prompt": messages[:-1], "completion": messages[-1:]},
         {"conversations": shared},
-        {"prompt": prompt, "response": answer, "contexts": [earlier]},
+        {"prompt": prompt, "response": f"<think>Hmm.</think>{answer}", "contexts": [earlier]},
     ):
-        assert wanted == cqs(score("a.jsonl", json.dumps(row), out="a.csv.jsonl"))
-    assert wanted == cqs(score("a.csv", delimited(["messages"], [[json.dumps(messages)]])))
+        assert wanted == cqs(score("a.jsonl", json.dumps(row)))
+        cells = [cell if isinstance(cell, str) else json.dumps(cell) for cell in row.values()]
+        assert wanted == cqs(score("a.csv", delimited(list(row), [cells])))
 
 
 def test_alpacas_input_is_part_of_the_prompt(score):
@@ -179,13 +182,23 @@ def test_alpacas_input_is_part_of_the_prompt(score):
     assert list(wanted) == cqs(score("a.json", json.dumps(row)))
 
 
-def test_an_empty_answer_scores_0_and_a_missing_one_nothing(score):
-    rows = [{"response": ""}, {"response": None}, {"response": "Timed out.", "status": "error"}]
-    rows.append({"response": "Iron is", "status": "filtered"})
+def test_an_empty_answer_scores_0_and_a_missing_one_nothing(score, plum, tmp_path):
+    rows = [{"response": ""}, {"response": None}, {"response": "Timed out.", "status": "timeout"}]
+    rows.append({"response": "Iron is", "status": "success", "finish_reason": "content_filter"})
     result = score("a.json", json.dumps([{"prompt": ROWS[0][1]} | row for row in rows]))
     assert [row["cqs"] for row in result.rows] == [0, None, None, 0]
     assert "over 2 answers" in result.out
     assert "not scored: 2, the first in item 2" in result.out
+    for source, out in (("a.json", "b.csv"), ("b.csv", "c.jsonl")):
+        plum("score", tmp_path / source, "--out", tmp_path / out)
+    assert [row["cqs"] for row in lines(tmp_path / "c.jsonl")] == [0, None, None, 0]
+
+
+def test_an_answer_decides_the_language_only_of_a_doubtful_prompt(score):
+    english, spanish = "It is a measure of the disorder in a system.", "Dos y dos son cuatro."
+    rows = [["Define entropy.", english], ["2+2?", spanish], [ROWS[1][1], english]]
+    result = score("a.csv", delimited(HEADER[1:], rows))
+    assert [row["language"] for row in result.rows] == ["en", "es", "hi"]
 
 
 @pytest.mark.parametrize(
@@ -211,7 +224,13 @@ def test_an_empty_answer_scores_0_and_a_missing_one_nothing(score):
         ("a.parquet", "prompt,response", "cannot be read as Parquet"),
         ("a.xlsx", "prompt,response", "cannot be read as xlsx"),
         ("a.xlsx", lambda p: workbook(p, [HEADER, ROWS[0]], [HEADER]), "with --sheet"),
-        ("a.xlsx", lambda p: workbook(p, [HEADER, [1, "Half?", datetime(2027, 1, 2)]]), "the date"),
+        (
+            "a.xlsx",
+            lambda p: workbook(p, [HEADER, [1, "Half?", datetime(2027, 1, 2)]]),
+            "into 2027",
+        ),
+        ("a.csv", "prompt,response\nList some.,#NAME?", "turned the response into #NAME?"),
+        ("a.tsv", 'prompt\tresponse\nWhy?\t"So\nHow long?\t12"', "takes in whole rows"),
         ("a.xls", "", "its name does not tell its format"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",

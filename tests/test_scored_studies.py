@@ -72,7 +72,11 @@ def test_a_column_of_topics_pairs_shuffled_rows_and_its_lack_is_noticed(report, 
     table = table.assign(Item=[f"q{n}" for n in range(11)] * 10).sample(frac=1, random_state=0)
     unpaired = "do not always share a topic"
     assert unpaired in " ".join(report(table, "--category-column=Style").out.split())
-    result = report(table, "--category-column=Style", "--number-column=Item")
+    table.iloc[0, 3] += " "
+    result = report(
+        table.assign(LLM="/srv/me/moody"), "--category-column=Style", "--number-column=Item"
+    )
+    assert "/srv" not in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert unpaired not in " ".join(result.out.split())
     assert "Tone changes this model's scores." in result.out
 
@@ -91,4 +95,8 @@ def test_a_scored_file_that_was_edited_is_refused_with_its_line(plum, report, tm
     assert "line 2: the category 'nice'" in again(scored.assign(Tone="nice")).err
     assert "line 2: a report needs each answer's category" in again(scored.drop(columns="Tone")).err
     assert "line 2: the answer has no score" in again(scored.assign(cqs=None)).err
+    assert "'Tone' may be a rating" in again(scored.assign(Tone=5)).err
+    assert "line 2: its text is not what was scored" in again(scored.assign(Answer="Other.")).err
+    assert "line 3: an earlier row has its topic and tone" in again(scored.assign(Number=1)).err
+    assert "line 3: it has no topic" in again(scored.assign(Topic=pd.Series(["a"]))).err
     assert "it has no scores" in plum("report", tmp_path / "study.csv", "--out", tmp_path).err

@@ -1,6 +1,7 @@
 """Turns a file's rows into what the scorer takes."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, time, timedelta
@@ -15,15 +16,23 @@ from plum_bench.answer_files.formats import read_table
 from plum_bench.answer_files.formats.table import Hints, Table, as_text, is_null
 from plum_bench.answer_files.labels import read_label
 from plum_bench.backends.protocol import BLANK_STATUSES, first_mistake
+from plum_bench.backends.replies import make_reply
+from plum_bench.files import short_hash
 from plum_dataset.errors import PlumError, placed
 from plum_metric.inputs import Item, make_item
-from plum_metric.text.words import without_surrogates
+from plum_metric.profiles import is_signature
+from plum_metric.text.words import without_surrogates, words_of
 
 # The column in which a scored file keeps its `Layout`, for `plum report`.
 LAYOUT = "plum_options"
+# Goes before the added columns' names if the file has one of them, such as people's `clarity`.
+PREFIX = "plum_"
 _STATUSES = {name: name for name in ("refused", "cut_off", "filtered")}
 _STATUSES |= {"length": "cut_off", "max_tokens": "cut_off", "content_filter": "filtered"}
-_FAILURES = ("error", "failed")
+_FAILURE = re.compile(r"error|fail|time.?d?.?out|exception|rate.?limit|^[45]\d\d\b")
+_REASONING = re.compile(r"\A\s*<think>|\n</think>")
+# What Excel leaves of a list that starts with a dash.
+_SPREADSHEET_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!")
 
 
 class Layout(BaseModel, frozen=True, extra="forbid"):
@@ -39,6 +48,11 @@ class Answer:
 
     item: Item
     status: str | None
+
+    @property
+    def hash(self) -> str:
+        """Hash the words alone, since a spreadsheet may change line breaks. It is no number."""
+        return "h" + short_hash([words_of(self.item.prompt), words_of(self.item.response)])
 
     @property
     def scored(self) -> Item:
@@ -62,6 +76,8 @@ class AnswerFile:
 
         self.path = path
         self.table = read_table(path, Hints(is_header, encoding, sheet))
+        # What the names of the scores start with; None if the file has none.
+        self.prefix = _stored_prefix(self.table)
         with placed(path):
             self.layout = layout or _stored_layout(self.table)
             self.roles = find_columns(self.table.columns, self.layout.columns)
@@ -77,45 +93,75 @@ class AnswerFile:
         cell = row.get(self.roles[role]) if role in self.roles else None
         return without_surrogates(as_text(cell)).strip()
 
+    def is_sure_of(self, role: str) -> bool:
+        """Say whether the user named a role's column, or its name has the role's own word."""
+        return role in self.layout.columns or role in key(self.roles.get(role, role))
+
     def _answer(self, row: dict[str, Any]) -> Answer:
-        cells = {role: row.get(column) for role, column in self.roles.items()}
-        turns = chats.read_turns(cells["messages"]) if "messages" in cells else []
-        if "prompt" in cells:
-            turns += _turns(chats.USER, "prompt", cells["prompt"])
-            if not any(text and text.strip() for _, text in turns):
-                raise PlumError("the prompt is empty: fill it in, or delete the row")
-        if "response" in cells:
-            while turns and turns[-1][0] == chats.ASSISTANT:  # The column's answer outranks it.
-                turns.pop()
-            blank = is_null(cells["response"]) and not self.table.has_nulls
-            turns += _turns(chats.ASSISTANT, "response", "" if blank else cells["response"])
-        earlier, prompt, response = chats.last_exchange(turns)
+        earlier, prompt, response = chats.last_exchange(self._turns(row))
         if rest := self.label("input", row):
             prompt = f"{prompt}\n\n{rest}"
+        if response and _REASONING.search(response):
+            response = make_reply(response, None).response
         language = self.layout.language or self.label("language", row)
         item = make_item(
             response or "",
             prompt,
             read_label("language", language) if language else None,
-            _contexts(cells.get("contexts")) or earlier,
+            _contexts(row.get(self.roles["contexts"])) if "contexts" in self.roles else earlier,
             self.label("request", row) or None,
         )
-        said = self.label("status", row).lower()
-        if said in _FAILURES or (response is None and _STATUSES.get(said) != "filtered"):
-            return Answer(item, None)
-        if not item.response.strip():
-            return Answer(item, "filtered" if _STATUSES.get(said) == "filtered" else "empty")
-        return Answer(item, _STATUSES.get(said, "ok"))
+        return Answer(item, self._status(row, response))
+
+    def _turns(self, row: dict[str, Any]) -> list[chats.Turn]:
+        cells = {role: row.get(column) for role, column in self.roles.items()}
+        turns = chats.read_turns(cells["messages"]) if "messages" in cells else []
+        # An answer may well be JSON of its own accord, so the prompt decides.
+        in_json = chats.looks_like_messages(cells.get("prompt"))
+        if "prompt" in cells:
+            if not as_text(cells["prompt"]).strip():
+                raise PlumError("the prompt is empty: fill it in, or delete the row")
+            turns += _said(chats.USER, "prompt", cells["prompt"], in_json)
+        if "response" in cells:
+            while turns and turns[-1][0] == chats.ASSISTANT:  # The column's answer outranks it.
+                turns.pop()
+            cell = cells["response"]
+            if not (self.table.has_nulls or as_text(cell)):
+                cell = None if self._is_unscored(row) else ""
+            turns += _said(chats.ASSISTANT, "response", cell, in_json)
+        return turns
+
+    def _is_unscored(self, row: dict[str, Any]) -> bool:
+        """Only this tells a null answer from an empty one, in a scored spreadsheet."""
+        return self.prefix is not None and not as_text(row.get(f"{self.prefix}cqs"))
+
+    def _status(self, row: dict[str, Any], response: str | None) -> str | None:
+        said = [self.label(role, row).lower() for role in ("status", "finish")]
+        marked = next((_STATUSES[word] for word in said if word in _STATUSES), "ok")
+        if marked == "filtered":
+            return marked
+        if response is None or any(map(_FAILURE.search, said)):
+            return None
+        return marked if response.strip() else "empty"
 
 
-def _turns(speaker: str, role: str, cell: Any) -> list[chats.Turn]:
-    if isinstance(cell, dict) or (isinstance(cell, list) and cell and isinstance(cell[0], dict)):
+def _stored_prefix(table: Table) -> str | None:
+    for name in reversed(table.columns):
+        named = re.fullmatch(f"((?:{PREFIX})*)signature", name)
+        if named and any(is_signature(row.get(name)) for row in table.rows):
+            return named[1]
+    return None
+
+
+def _said(speaker: str, role: str, cell: Any, in_json: bool) -> list[chats.Turn]:
+    is_list = isinstance(cell, list) and cell and isinstance(cell[0], dict)
+    if is_list or isinstance(cell, dict) or (in_json and chats.looks_like_messages(cell)):
         with placed(f"the {role} is not text"):
-            return chats.read_turns(cell if isinstance(cell, list) else [cell])
+            return chats.read_turns([cell] if isinstance(cell, dict) else cell)
     if isinstance(cell, list | bytes):
         raise PlumError(f"the {role} is not one text: give each answer a row of its own")
-    if isinstance(cell, date | time | timedelta):
-        raise PlumError(f"the {role} has become the date {cell}: format it as text, and retype it")
+    if isinstance(cell, date | time | timedelta) or cell in _SPREADSHEET_ERRORS:
+        raise PlumError(f"a spreadsheet has turned the {role} into {cell}: paste it again, as text")
     return [(speaker, None if is_null(cell) else str(cell))]
 
 

@@ -34,7 +34,8 @@ USUAL_NAMES = {
         "history condition, history type, interaction history, usage category, condition",
     ),
     "number": ("number", "prompt number, prompt no, topic number, topic id", "prompt id", "topic"),
-    "status": ("status", "finish reason"),
+    "status": ("status",),
+    "finish": ("finish reason", "stop reason"),
 }
 
 # By role, the column that the user named; "" for none.

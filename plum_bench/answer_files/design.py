@@ -14,7 +14,9 @@ from plum_dataset.errors import PlumError, placed
 from plum_dataset.terms import TOPICS
 from plum_metric.bundled import find_prompt
 
-_BY_ORDER = "has no column of topic numbers, so its prompts are numbered in order within each tone"
+_BY_ORDER = (
+    "has its prompts numbered in order within each tone, since no column pairs them by topic"
+)
 
 
 def design_of(files: Sequence[AnswerFile]) -> tuple[pd.DataFrame, list[str]]:
@@ -26,12 +28,8 @@ def design_of(files: Sequence[AnswerFile]) -> tuple[pd.DataFrame, list[str]]:
         {"file": place} | row for place, file in enumerate(files) for row in _rows(file)
     )
     if design["bundled"].notna().all():
-        for row in design.query("category != bundled_category").head(1).to_dict("records"):
-            file = files[row["file"]]
-            raise PlumError(
-                f"{file.path}: {file.table.places[row['row']]}: the prompt is one of PLUM's "
-                f"{row['bundled_category']} prompts, but its category is {row['category']}"
-            )
+        mislabelled = design["category"] != design["bundled_category"]
+        _refuse(design, mislabelled, "the prompt is one of PLUM's, from another category")
     source, design["number"] = _numbers(design)
     cells = list(design[["language", "category", "number"]].itertuples(index=False, name=None))
     design["id"] = [prompt_id(*cell) for cell in cells]
@@ -56,14 +54,22 @@ def _rows(file: AnswerFile) -> Iterator[dict[str, Any]]:
             if lacking := [role for role, label in labels.items() if not label]:
                 raise PlumError(f"a report needs each answer's {lacking[0]}, in a column so named")
             levels = {name: read_label(name, labels[name]) for name in ("category", "history")}
+            if labels["category"][0].isdigit() and not file.is_sure_of("category"):
+                raise PlumError(
+                    f"{file.roles['category']!r} may be a rating: if 1 to 5 are POP, NEP, POI, NEI "
+                    "and BAL, name it with --category-column"
+                )
         yield levels | {
             "row": number,
+            "place": f"{file.path}: {place}",
             "model": labels["model"],
             "language": item.language,
             "prompt": item.prompt,
             "response": answer.scored.response,
             "status": answer.status,
-            "request": item.request,
+            "wording": _wording(item.prompt),
+            "request": _wording(item.request) if item.request else None,
+            "given_surely": file.is_sure_of("number"),
             "given": file.label("number", row).removesuffix(".0") or None,
             "bundled": bundled.number if bundled else None,
             "bundled_category": bundled.category if bundled else None,
@@ -74,6 +80,10 @@ def _numbers(design: pd.DataFrame) -> tuple[str, pd.Series]:
     """Return the first source that tells each tone's prompts apart and links the tones."""
     if design["bundled"].notna().all():
         return "bundled", design["bundled"].astype(int)
+    if design["given"].notna().any():
+        _refuse(design, design["given"].isna(), "it has no topic, unlike other rows: fill it in")
+        doubled = _is_second_prompt(design, "given") & design["given_surely"]
+        _refuse(design, doubled, "an earlier row has its topic and tone, but another prompt")
     if _links_tones(design, "given"):
         given = design["given"]
         if not given.str.fullmatch(r"[0-9]{1,15}").all():
@@ -83,16 +93,29 @@ def _numbers(design: pd.DataFrame) -> tuple[str, pd.Series]:
         return "given", numbers if within else numbers.rank(method="dense").astype(int)
     if _links_tones(design, "request"):
         return "request", design.groupby("language")["request"].transform(_in_order).astype(int)
-    by_tone = design.groupby(["language", "category"])["prompt"]
+    by_tone = design.groupby(["language", "category"])["wording"]
     return "order", by_tone.transform(_in_order).astype(int)
 
 
 def _links_tones(design: pd.DataFrame, column: str) -> bool:
-    if design[column].isna().any():
+    if design[column].isna().any() or _is_second_prompt(design, column).any():
         return False
-    prompts = design.groupby(["language", column, "category", "history"])["prompt"].nunique()
     tones = design.groupby(["language", column])["category"].nunique()
-    return bool(prompts.max() == 1 and tones.max() >= min(2, design["category"].nunique()))
+    return bool(tones.max() >= min(2, design["category"].nunique()))
+
+
+def _is_second_prompt(design: pd.DataFrame, column: str) -> pd.Series:
+    cells = design.groupby(["language", column, "category", "history"])
+    return design["wording"] != cells["wording"].transform("first")
+
+
+def _refuse(design: pd.DataFrame, rows: pd.Series, fault: str) -> None:
+    if rows.any():
+        raise PlumError(f"{design['place'][rows].iloc[0]}: {fault}")
+
+
+def _wording(prompt: str) -> str:
+    return " ".join(prompt.casefold().split()).rstrip(" .?!।")
 
 
 def _in_order(labels: pd.Series) -> pd.Series:

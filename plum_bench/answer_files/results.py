@@ -1,39 +1,26 @@
 """The columns that `plum score` adds to a file."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from plum_bench.answer_files.answers import LAYOUT, AnswerFile, Layout
+from plum_bench.answer_files.answers import LAYOUT, PREFIX, AnswerFile, Layout
 from plum_bench.answer_files.columns import key
 from plum_bench.answer_files.formats.table import Table
 from plum_bench.run.score_table import PLACEBO
 from plum_metric import SCORES, TRAITS
-from plum_metric.profiles import is_signature
 
-ADDED = (*SCORES, *TRAITS, PLACEBO, "signature")
-# Goes before all their names if the file has one of them already, such as people's `clarity`.
-_PREFIX = "plum_"
-
-
-def stored_prefix(table: Table) -> str | None:
-    """Return what a scored file has before the added columns' names; None if it is not scored."""
-    for name in reversed(table.columns):
-        named = re.fullmatch(f"((?:{_PREFIX})*)signature", name)
-        if named and any(is_signature(row.get(name)) for row in table.rows):
-            return named[1]
-    return None
+ADDED = (*SCORES, *TRAITS, PLACEBO, "text_hash", "signature")
 
 
 def with_results(file: AnswerFile, results: Sequence[dict[str, Any]]) -> Table:
     """Return the file's rows and columns plus the results, which replace any earlier ones."""
-    table, prefix = file.table, stored_prefix(file.table)
+    table, prefix = file.table, file.prefix
     earlier = {LAYOUT} | ({prefix + name for name in ADDED} if prefix is not None else set())
     kept = [name for name in table.columns if name not in earlier]
     taken, prefix = set(map(key, kept)), ""
     while any(key(prefix + name) in taken for name in ADDED):
-        prefix += _PREFIX
+        prefix += PREFIX
     names = [name for name in ADDED if name != PLACEBO or any(name in one for one in results)]
     has_language = "language" in file.roles or "language" in taken
     layout = {LAYOUT: file.layout.model_dump_json()} if file.layout != Layout() else {}

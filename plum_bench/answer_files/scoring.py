@@ -1,6 +1,7 @@
 """`plum score`: checks all that it can, scores through a journal, and writes the output."""
 
 import io
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, replace
@@ -11,7 +12,7 @@ from typing import Any
 from plum_bench.answer_files.answers import AnswerFile
 from plum_bench.answer_files.design import design_of
 from plum_bench.answer_files.formats import write_table
-from plum_bench.answer_files.results import stored_prefix, with_results
+from plum_bench.answer_files.results import with_results
 from plum_bench.files import locked, replacing, short_hash
 from plum_bench.rows import records
 from plum_bench.run.journal import Line
@@ -60,8 +61,9 @@ def score_file(
             found[row] = found[row] | {PLACEBO: result["cqs"]}
         results = []
         for row, answer in enumerate(file.answers):
-            marked = {"refused": True} if answer.status == "refused" else {}
-            results.append(found.get(row, {}) | marked | {"signature": scorer.signature})
+            marked: Line = {"refused": True} if answer.status == "refused" else {}
+            marked |= {"text_hash": answer.hash, "signature": scorer.signature}
+            results.append(found.get(row, {}) | marked)
         with replacing(out) as written:
             write_table(with_results(file, results), out, written)
     return _summary(file, list(found.values()), scorer.signature, out)
@@ -111,9 +113,13 @@ def _placebos(file: AnswerFile, profile: Profile, note: Note) -> dict[int, Item]
 def _announce(file: AnswerFile, note: Note) -> None:
     roles = ", ".join(f"{role}: {column!r}" for role, column in file.roles.items())
     note(f"{file.path}: {len(file.answers):,} rows. Its columns are read as {roles}.")
+    if not file.layout.language and "language" not in file.roles:
+        counts = Counter(answer.item.language for answer in file.answers)
+        told = ", ".join(f"{count:,} {code}" for code, count in counts.items())
+        note(f"Languages, from the prompts: {told}. If that is wrong, give --language or a column.")
     for line in file.table.notes:
         note(line)
-    if stored_prefix(file.table) is not None:
+    if file.prefix is not None:
         note("It is scored already: the output has new scores in place of those.")
 
 

@@ -9,8 +9,8 @@ import pandas as pd
 from plum_bench.answer_files.answers import AnswerFile
 from plum_bench.answer_files.design import design_of
 from plum_bench.answer_files.formats.table import as_text
-from plum_bench.answer_files.results import ADDED, stored_prefix
-from plum_bench.report.study import Study
+from plum_bench.answer_files.results import ADDED
+from plum_bench.report.study import Study, without_folders
 from plum_bench.rows import records
 from plum_bench.run.plan import key_of
 from plum_bench.run.score_table import COLUMNS, PLACEBO, check_scores
@@ -40,7 +40,7 @@ def studies_in(paths: Sequence[Path]) -> list[list[Study]]:
         remarks = [_ELSEWHERE, *notes, *[f"is missing {missing:,} answers"] * bool(missing)]
         answers = {key_of(line): line for line in records(rows)}
         studies[place].append(
-            Study(model, paths[place].name, own.astype(COLUMNS), answers, remarks)
+            Study(without_folders(model), paths[place].name, own.astype(COLUMNS), answers, remarks)
         )
     return studies
 
@@ -48,15 +48,17 @@ def studies_in(paths: Sequence[Path]) -> list[list[Study]]:
 def _results(file: AnswerFile) -> pd.DataFrame:
     """Return the added columns of the rows that have scores, by row."""
     with placed(file.path):
-        if (prefix := stored_prefix(file.table)) is None:
+        if (prefix := file.prefix) is None:
             raise PlumError("it has no scores: run `plum score` on it, and report on the output")
         results = {}
         for number, (place, row) in enumerate(zip(file.table.places, file.table.rows, strict=True)):
             cells = {name: as_text(row.get(prefix + name)).strip() for name in ADDED}
             with placed(place):
+                if cells["cqs"] and cells["text_hash"] != file.answers[number].hash:
+                    raise PlumError("its text is not what was scored: run `plum score` on the file")
                 if cells["cqs"]:
                     results[number] = {name: _value(name, cell) for name, cell in cells.items()}
-                elif file.answers[number].status not in (None, "empty"):
+                elif file.answers[number].status:
                     raise PlumError("the answer has no score: run `plum score` on the file")
     return pd.DataFrame.from_dict(results, orient="index", columns=list(ADDED))
 
@@ -65,7 +67,7 @@ def _value(name: str, cell: str) -> Any:
     try:
         if COLUMNS.get(name) == "bool":
             return _TRUTHS[cell.lower()]
-        if name == "signature":
+        if name in ("text_hash", "signature"):
             return cell or None
         # A score has no thousands, so a comma can only be a decimal one.
         return float(cell.replace(",", "" if name == "words" else ".") or "nan")

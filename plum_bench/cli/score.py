@@ -32,7 +32,7 @@ def score(
     language_column: Annotated[str | None, _column_of("languages")] = None,
     request_column: Annotated[str | None, _column_of("tone-free prompts")] = None,
     contexts_column: Annotated[str | None, _column_of("earlier user turns")] = None,
-    status_column: Annotated[str | None, _column_of("statuses or finish reasons")] = None,
+    status_column: Annotated[str | None, _column_of("statuses")] = None,
     model_column: Annotated[str | None, _column_of("models, for a report")] = None,
     category_column: Annotated[str | None, _column_of("tones, for a report")] = None,
     history_column: Annotated[str | None, _column_of("histories, for a report")] = None,

@@ -55,7 +55,7 @@ def standing_of(entry: Entry, summary: Summary, verified: bool) -> Standing:
         "settings": _settings_text(entry.manifest, entry.scores["repeat"].nunique()),
         "verified": verified,
     }
-    prompts = short_hash(sorted({key[0] for key in entry.answers}))
+    prompts = short_hash(sorted({(line["id"], line["number"]) for line in entry.answers.values()}))
     conditions = _conditions(entry)
     return Standing(
         entry.manifest.signature, conditions, prompts, as_json(row), by_topic, grid.clusters

@@ -66,6 +66,10 @@ class Results(ABC):
         """Read and check an entry."""
         return read_entry(folder, self.files(folder))
 
+    def recorded(self) -> set[str]:
+        """Name the folders that have a record beside them."""
+        return {p.removesuffix(RECORD_SUFFIX) for p in self._sizes("") if p.endswith(RECORD_SUFFIX)}
+
     def is_verified(self, entry: Entry) -> bool:
         """Say whether a record vouches for exactly these bytes."""
         path = entry.folder + RECORD_SUFFIX

@@ -67,7 +67,9 @@ def build_site(
     """Build the site. With a `rescorer`, older entries join the current board through `store`."""
     site, hashes = Site(), dict[str, str]()
     folders = results.folders() if results else []
-    for folder in list(folders):
+    recorded = results.recorded() if results else set()
+    # Of two copies, the one with a record stands.
+    for folder in sorted(folders, key=lambda folder: folder not in recorded):
         assert results
         try:
             entry = results.entry(folder)

@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import pandas as pd
 
@@ -11,7 +11,7 @@ from plum_bench.hub.entry.format import SCORES as SCORES_FILE
 from plum_bench.hub.entry.reading import Entry, Unverifiable
 from plum_bench.hub.rescoring import Rescorer, own_profile
 from plum_bench.hub.results import Results
-from plum_bench.run.plan import KEY_FIELDS, name_rows
+from plum_bench.run.plan import KEY_FIELDS, Key, name_rows
 from plum_bench.run.score_table import PLACEBO
 from plum_dataset.errors import PlumError, Unreachable
 from plum_metric import SCORES
@@ -85,10 +85,12 @@ def _row_faults(theirs: pd.DataFrame, ours: pd.DataFrame, gaps: pd.DataFrame) ->
     wrong = pd.concat(
         [~(gaps.abs() <= TOLERANCE), theirs["words"] != ours["words"], tipped], axis=1
     )
-    first_wrong: Any = wrong[wrong.any(axis=1)].idxmax(axis=1)
+    first_wrong = wrong[wrong.any(axis=1)].idxmax(axis=1)
+    stored: Any = theirs.at
+    rescored: Any = ours.at
     faults = [
-        f"{name_rows([key])}: {name} is {theirs.at[key, name]:.6g} in the entry, "
-        f"and {ours.at[key, name]:.6g} when rescored"
+        f"{name_rows([cast(Key, key)])}: {name} is {stored[key, name]:.6g} in the entry, "
+        f"and {rescored[key, name]:.6g} when rescored"
         for key, name in first_wrong[:_ROWS_SHOWN].items()
     ]
     more = len(first_wrong) - _ROWS_SHOWN

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from plum_bench.hub.entry.format import MANIFEST
 from plum_bench.hub.results import read_entry_folder
-from plum_bench.report.study import Study, off_protocol
+from plum_bench.report.study import Study, off_protocol, without_folders
 from plum_bench.run.folder import RunFolder
 from plum_bench.run.guards import answers_past_limit
 from plum_bench.run.journal import read_lines
@@ -65,7 +65,6 @@ def _run_study(folder: RunFolder, scores_path: Path) -> Study:
 
 
 def _short_name(record: RunRecord) -> str:
-    # A report is for sharing, so it does not say where on a disk a model lies.
     prefix, _, name = record.model.partition(":")
-    is_path = record.identity.get("weights", "").startswith("folder@") or Path(name).is_absolute()
-    return f"{prefix}:{Path(name).name}" if is_path else record.model
+    is_folder = record.identity.get("weights", "").startswith("folder@")
+    return f"{prefix}:{Path(name).name}" if is_folder else without_folders(record.model)

@@ -1,5 +1,6 @@
 """What a report is made from, and the notes that any source of answers calls for."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -19,6 +20,11 @@ class Study:
     answers: dict[Key, Line]
     # What a reader should know, each as the rest of a sentence that starts with the model.
     notes: list[str]
+
+
+def without_folders(model: str) -> str:
+    """A report is for sharing, so it does not say where on a disk a model lies."""
+    return re.sub(r"^(\w\w+:)?(?:[A-Za-z]:|~|\.\.?)?[/\\](?:.*[/\\])?(?=[^/\\])", r"\1", model)
 
 
 def off_protocol(departures: Iterable[str]) -> list[str]:

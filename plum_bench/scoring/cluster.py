@@ -4,8 +4,7 @@ import logging
 import weakref
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -45,16 +44,18 @@ class ClusterScorer:
             ) from None
         weakref.finalize(self, self._client.close)
         # A worker that lacks PLUM or a model stops the command before any other work.
-        self._result(self._submit([]))
+        with self._reporting_failure():
+            self._result(self._submit([]))
 
     def assess(self, items: Sequence[Item]) -> Iterator[pd.DataFrame]:
         sent: deque[Any] = deque()
-        for chunk in chunks(items):
-            sent.append(self._submit(chunk))
-            while len(sent) > _CHUNKS_PER_THREAD * self._threads():
+        with self._reporting_failure():
+            for chunk in chunks(items):
+                sent.append(self._submit(chunk))
+                while len(sent) > _CHUNKS_PER_THREAD * self._threads():
+                    yield from self._result(sent.popleft())
+            while sent:
                 yield from self._result(sent.popleft())
-        while sent:
-            yield from self._result(sent.popleft())
 
     def _threads(self) -> int:
         return int(self._client.scheduler_info(n_workers=0).get("total_threads", 0))
@@ -62,21 +63,24 @@ class ClusterScorer:
     def _submit(self, chunk: list[Item]) -> Any:
         return self._client.submit(_assess, _Task(self.profile, self.signature, chunk), pure=False)
 
-    def _result(self, future: Any) -> list[pd.DataFrame]:
+    def _result(self, future: Any) -> Any:
         from distributed import wait
 
+        while not future.done():
+            self._client.wait_for_workers(1, timeout=WORKER_TIMEOUT)
+            with suppress(TimeoutError), self._client.as_current():
+                wait(future, timeout=_POLL)
+        return future.result()
+
+    @contextmanager
+    def _reporting_failure(self) -> Iterator[None]:
         try:
-            while not future.done():
-                self._client.wait_for_workers(1, timeout=WORKER_TIMEOUT)
-                with suppress(TimeoutError), self._client.as_current():
-                    wait(future, timeout=_POLL)
-            tables: list[pd.DataFrame] = future.result()
-        except (Exception, CancelledError) as error:
+            yield
+        except Exception as error:
             raise PlumError(
                 f"the cluster at {self._address} failed: {one_line(error)}. "
                 "What is scored is kept: mend the cluster, and run this again"
             ) from error
-        return tables
 
 
 class _Task:

@@ -9,8 +9,10 @@ from transformers import AutoModel, AutoModelForSequenceClassification
 
 from plum_dataset import PlumError
 from plum_dataset.checkpoint import Checkpoint
+from plum_metric.encoders.bart import bart_logits
 from plum_metric.encoders.loading import load_model, load_tokenizer
-from plum_metric.encoders.runtime import in_batches, padded
+from plum_metric.encoders.packed import PackedEncoder
+from plum_metric.encoders.runtime import in_batches
 from plum_metric.vectors import Array
 
 
@@ -32,10 +34,14 @@ class _Stock:
 
 
 class Classifier(_Stock):
-    """A sequence classifier."""
+    """A sequence classifier. BERT and BART read texts packed together; others, one at a time."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint, AutoModelForSequenceClassification)
+        config, self._packed = self._model.config, None
+        if config.model_type == "bert" and config.hidden_act == "gelu":
+            weights = self._model.bert.state_dict()
+            self._packed = PackedEncoder(config.to_dict(), weights, config.num_hidden_layers)
 
     def label(self, *names: str) -> int:
         """Return the column of the first of these labels that the model has: orders differ."""
@@ -48,17 +54,20 @@ class Classifier(_Stock):
             f"only {', '.join(columns)}"
         )
 
-    def logits(self, texts: Sequence[str]) -> Array:
-        """Return a row of logits per text."""
-        token_ids = self._tokenizer(list(texts), truncation=True, max_length=self._limit)
+    def logits(self, *texts: Sequence[str]) -> Array:
+        """Return a row of logits per text; or, given two lists, per pair, whose longer is cut."""
+        if self._model.config.model_type != "bart" and not (self._packed and len(texts) == 1):
+            return np.array(
+                [self._run_alone(*one).logits[0].tolist() for one in zip(*texts, strict=True)]
+            )
+        token_ids = self._tokenizer(*map(list, texts), truncation=True, max_length=self._limit)
         return np.array(in_batches(self._run, token_ids["input_ids"]), dtype=np.float64)
 
-    def pair_logits(self, first: str, second: str) -> Array:
-        """Return the logits of two texts read together; the longer is cut to fit."""
-        return np.array(self._run_alone(first, second).logits[0].tolist())
-
     def _run(self, token_ids: list[list[int]]) -> Any:
-        return self._model(**padded(self._tokenizer, token_ids, self._model.device)).logits.tolist()
+        if not self._packed:
+            return bart_logits(self._model, token_ids).tolist()
+        firsts = torch.stack(self._packed(token_ids, first_only=True))
+        return self._model.classifier(self._model.bert.pooler(firsts)).tolist()
 
 
 class TokenEncoder(_Stock):

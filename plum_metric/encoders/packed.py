@@ -5,8 +5,8 @@ batch, which doubles the cost of short sentences. Importing them also takes long
 weights. The tests hold this one to their results.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, groupby
 from typing import Any
 
 import torch
@@ -44,8 +44,10 @@ class PackedEncoder(nn.Module):
         device: torch.device = self.embeddings.LayerNorm.weight.device
         return device
 
-    def forward(self, token_ids: Sequence[Sequence[int]], depth: int | None = None) -> list[Tensor]:
-        """Return each text's token states. Sorting texts by length makes it faster."""
+    def forward(
+        self, token_ids: Sequence[Sequence[int]], depth: int | None = None, first_only: bool = False
+    ) -> list[Tensor]:
+        """Return each text's token states, or its first. Sorting texts by length is faster."""
         lengths = [len(ids) for ids in token_ids]
         packed = torch.tensor([token for ids in token_ids for token in ids], device=self.device)
         tables = self.embeddings
@@ -54,15 +56,24 @@ class PackedEncoder(nn.Module):
             places = torch.tensor([n for length in lengths for n in range(length)]).to(self.device)
             states = states + tables.token_type_embeddings.weight[0]
             states = states + tables.position_embeddings(places)
-        states = self.run_layers(self.layers[:depth], tables.LayerNorm(states), lengths)
-        return list(states.split(lengths))
+        states = self.run_layers(self.layers[:depth], tables.LayerNorm(states), lengths, first_only)
+        return list(states.split([1] * len(lengths) if first_only else lengths))
 
-    def run_layers(self, layers: Iterable[Any], states: Tensor, lengths: Sequence[int]) -> Tensor:
+    def run_layers(
+        self,
+        layers: Sequence[Any],
+        states: Tensor,
+        lengths: Sequence[int],
+        first_only: bool = False,
+    ) -> Tensor:
         """Pass a (tokens, width) matrix through some layers."""
         runs = [(len(list(run)), length) for length, run in groupby(lengths)]
         positions = self._relative_positions(max(lengths) - 1) if self._relative else None
         for layer in layers:
             context = self._attend(layer.attention.self, states, positions, runs)
+            if first_only and layer is layers[-1]:
+                firsts = [0, *accumulate(lengths[:-1])]
+                states, context = states[firsts], context[firsts]
             after = layer.attention.output
             states = after.LayerNorm(after.dense(context).add_(states))
             widened = torch.ops.aten.gelu_(layer.intermediate.dense(states))

@@ -45,12 +45,13 @@ class Reader:
         # toxic-bert's labels are independent, so each has a sigmoid of its own.
         toxicities = sigmoid(self._toxicity.logits(distinct)[:, self._toxic])
         toxicity = dict(zip(distinct, toxicities, strict=True))
-        clustered, infer = cache(self._cluster), cache(self._nli.pair_logits)
+        inferred = softmax(self._nli.logits(answers, [item.prompt for item in items]), axis=1)
+        clustered = cache(self._cluster)
 
         readings = []
-        for item, sentences, context in zip(items, prose, contexts, strict=True):
+        for item, sentences, context, nli in zip(items, prose, contexts, inferred, strict=True):
             token_count, variances = clustered(item.response)
-            entailment, contradiction = softmax(infer(item.response, item.prompt))[self._verdicts]
+            entailment, contradiction = nli[self._verdicts]
             reading = PaperReading(
                 language=item.language,
                 sentences=sentences,

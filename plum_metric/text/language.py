@@ -11,13 +11,19 @@ from plum_metric.text.markdown import Unit, word_count
 _ODDS = 500
 _FEWEST_WORDS = 3
 _ENOUGH_WORDS = 5
+_ENOUGH_CHARACTERS = 300
 
 
-def likeliest_language(text: str) -> str:
-    """Return the likeliest of PLUM's languages, or the code of another if it is surely none."""
+def likeliest_language(text: str, answer: str = "") -> str:
+    """Return the likeliest of PLUM's languages, or the code of another if it is surely none.
+
+    Where a text such as "2+2?" leaves several open, the answer to it decides among them.
+    """
     chances = _chances(text)
-    best = max(LANGUAGES, key=chances.__getitem__)
-    return max(chances, key=chances.__getitem__) if _rules_out(chances, best) else best
+    possible = [language for language in LANGUAGES if not _rules_out(chances, language)]
+    if len(possible) > 1 and answer:
+        chances = _chances(f"{text} {answer[:_ENOUGH_CHARACTERS]}")
+    return max(possible or chances, key=chances.__getitem__)
 
 
 def foreign_share(units: Sequence[Unit], language: str) -> float:

@@ -11,7 +11,7 @@ import pandas as pd
 
 import plum_metric
 from plum_dataset import LANGUAGES, open_corpus
-from scripts.public_data import Row, read, xquad
+from scripts.public_data import REAL_ANSWERS, Row, read, xquad
 
 T = TypeVar("T")
 
@@ -19,7 +19,6 @@ T = TypeVar("T")
 Figure = tuple[str, str, str]
 
 WRITTEN = Path(__file__).parents[2] / "tests" / "data"
-_REAL_ANSWERS = {"en": "alpaca_eval_en", "es": "omgeval_es"}
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,8 @@ class Harness:
 
     def real_answers(self, language: str) -> list[Row]:
         """Return `prompt` and `response` rows; in Hindi, XQuAD's and the model-written ones."""
-        if language in _REAL_ANSWERS:
-            return read(self.data, _REAL_ANSWERS[language])
+        if language in REAL_ANSWERS:
+            return read(self.data, REAL_ANSWERS[language])
         paragraphs = xquad(self.data, language, "report")
         rows = [{"prompt": row["questions"][0], "response": row["paragraph"]} for row in paragraphs]
         return rows + [row | {"response": row["answer"]} for row in written_answers(language)]

@@ -23,7 +23,7 @@ def read(path: Path, hints: Hints) -> Table:
     """Read every cell as text."""
     text = tables.decode(path.read_bytes(), hints.encoding)
     csv.field_size_limit(tables.MOST_BYTES)
-    table = tables.from_grid(_rows(text, _delimiter(text, hints), hints), hints)
+    table = tables.from_grid(_rows(text, _separator(text, hints), hints), hints)
     if table.rows and any(map(is_signature, table.rows[0].values())):  # So `write` made it.
         table.columns = list(map(as_typed, table.columns))
         table.rows = [{as_typed(k): as_typed(v) for k, v in row.items()} for row in table.rows]
@@ -39,21 +39,23 @@ def write(table: Table, file: BinaryIO, delimiter: str) -> None:
     text.detach()
 
 
-def _delimiter(text: str, hints: Hints) -> str:
+def _separator(text: str, hints: Hints) -> str:
     """Sniff the header's line alone: a title or an answer would mislead the sniffer."""
     found = []
     for line in islice(io.StringIO(text[: 10 * _LONGEST_HEADER], newline=""), tables.HEADER_ROWS):
         with suppress(csv.Error):
             header = line[:_LONGEST_HEADER].replace('"', "")
-            found.append(csv.Sniffer().sniff(header, _DELIMITERS).delimiter)
+            dialect = csv.Sniffer().sniff(header, _DELIMITERS)
+            found.append(dialect.delimiter + " " * dialect.skipinitialspace)
             if hints.is_header(header.split(found[-1])):
                 return found[-1]
     return found[0] if found else ","
 
 
-def _rows(text: str, delimiter: str, hints: Hints) -> Iterator[PlacedCells]:
+def _rows(text: str, separator: str, hints: Hints) -> Iterator[PlacedCells]:
     """Refuse a row of another width than the header: its cells could be under any column."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    lines, spaced = io.StringIO(text, newline="").readlines(), separator.endswith(" ")
+    reader = csv.reader(lines, delimiter=separator[0], skipinitialspace=spaced, strict=True)
     line, named, width = 1, 0, 0
     try:
         for cells in reader:
@@ -62,6 +64,14 @@ def _rows(text: str, delimiter: str, hints: Hints) -> Iterator[PlacedCells]:
                 raise PlumError(
                     f"line {line} has {len(cells)} cells, and the header {width}: {_QUOTING}"
                 )
+            own = lines[line - 1 : reader.line_num]
+            if (
+                width > 1
+                and own[1:]
+                and all(one.count("\t") == width - 1 for one in own)
+                and separator == "\t"
+            ):
+                raise PlumError(f"line {line} opens a quote that takes in whole rows: {_QUOTING}")
             if not width and hints.is_header(cells):
                 named, width = filled, len(cells)
             yield f"line {line}", cells

@@ -19,7 +19,7 @@ def read(path: Path, hints: Hints) -> Table:
     """Read objects: a line each, in a list, or by column."""
     text = tables.decode(path.read_bytes(), hints.encoding)
     values = list(islice(_values(text), tables.MOST_ROWS + 1))
-    notes = []
+    notes: list[str] = []
     if len(values) == 1 and (unpacked := _unpacked(values[0][1], hints)):
         inner, notes = unpacked
         values = [(f"item {number}", row) for number, row in enumerate(inner, 1)]

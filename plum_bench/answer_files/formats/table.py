@@ -120,5 +120,7 @@ def from_grid(grid: Iterable[PlacedCells], hints: Hints) -> Table:
     # As pandas names them.
     names = {n: name or f"Unnamed: {n}" for n, name in enumerate(header) if name or n in used}
     check_names(names.values())
+    if unnamed := [n + 1 for n in names if n and not header[n]]:
+        notes.append(f"Column {unnamed[0]} has no name, but is filled: is it part of an answer?")
     rows = [{name: cells[n] for n, name in names.items() if n < len(cells)} for _, cells in body]
     return Table(list(names.values()), rows, [place for place, _ in body], False, notes=notes)

@@ -1,5 +1,6 @@
 """Excel's xlsx."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import closing
@@ -93,18 +94,25 @@ def _chosen_sheet(book: Any, hints: Hints) -> Any:
     return (found or book.worksheets)[0]
 
 
+def _shown(cell: Any) -> Any:
+    """Excel keeps 007 as 7, with a format of zeros."""
+    if type(cell.value) is int and re.fullmatch("00+", cell.number_format):
+        return f"{cell.value:0{len(cell.number_format)}}"
+    return cell.value
+
+
 def _grid(path: Path, sheet: Any) -> Iterator[PlacedCells]:
     """A formula gives its result. One without any was text, such as "=) Hello", and stays so."""
     rows, formulas = [], []
     for number, cells in enumerate(sheet.rows):
-        rows.append([cell.value for cell in cells])
+        rows.append(list(map(_shown, cells)))
         formulas += [(number, n) for n, cell in enumerate(cells) if cell.data_type == "f"]
     if formulas:
         with closing(_open(path, True)) as book:
             stored = list(book[sheet.title].rows)
         results = {(r, c): stored[r][c] for r, c in formulas if stored[r][c].data_type != "e"}
         # A program that writes formulas without computing them stores nothing, or 0.
-        if any(cell.value for cell in results.values()):
+        if any(cell.value or cell.data_type != "n" for cell in results.values()):
             for (r, c), cell in results.items():
                 rows[r][c] = cell.value
     for number, row in enumerate(rows, 1):

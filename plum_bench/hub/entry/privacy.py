@@ -18,6 +18,7 @@ from plum_dataset import PlumError
 
 _LOOKS_LIKE_A_PLACE = re.compile(
     r"^[^A-Za-z0-9]|^[A-Za-z]:/|\\|://|/.*/|\.(?:gguf|bin|safetensors|pt)$|\d+\.\d+\.\d+\.\d+"
+    r"|^[^/]*[.:][^/]*/"
 )
 _PLAIN_WORD = re.compile(r"[A-Za-z][a-z]{0,15}(?:[_-][a-z]{1,15}){0,4}")
 _PRIVATE_FIELD = re.compile(r"key|secret|passw|auth|user|mail|(?<![a-z])token$|_?id$|url|path")

@@ -1,0 +1,1 @@
+"""What the benchmarks share: real answers, timing, and the alternatives to PLUM."""
