@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from plum_dataset.errors import PlumError, loading_model, one_line
 
 # What transformers reads from a model folder.
 _MODEL_FILES = ("*.json", "*/config.json", "*.txt", "*.model", "*.jinja", "*.safetensors", "*.bin")
+_STAMP = ("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 
 TRANSFORMER_FILES = ("config.json", "model.safetensors", "tokenizer_config.json")
 SENTENCE_MODEL_FILES = (
@@ -116,8 +119,12 @@ def folder_digest(folder: Path) -> str:
 
 def files_digest(paths: Iterable[Path]) -> str:
     """Hash the contents of files, in order."""
-    digest = hashlib.sha256()
-    for path in paths:
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:12]
+    digests = (_file_digest(path, *attrgetter(*_STAMP)(path.stat())) for path in paths)
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:12]
+
+
+@cache
+def _file_digest(path: Path, *stamp: int) -> bytes:
+    """Read a file again only if its stamp has changed."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

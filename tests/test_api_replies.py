@@ -5,8 +5,10 @@ import threading
 import time
 from email.utils import formatdate
 
+import openai
 import pytest
 
+from plum_bench.backends import endpoint
 from plum_bench.backends.api import ATTEMPTS, OUTAGE
 from tests.chat_server import ANSWER, completion, error
 from tests.helpers import AFTER_HISTORY, FIVE, ONE, document, lines, prompt
@@ -255,3 +257,11 @@ def test_conversations_that_are_always_rejected_do_not_bar_the_rest(generate, se
     server.behave = lambda call: completion() if call.body["seed"] % 50 == 0 else too_long
     assert "answers are missing" in generate("--language=en", "--history=RAW").err
     assert len(server.calls) == 500
+
+
+def test_a_late_reply_is_told_from_a_dropped_connection(generate, server, monkeypatch):
+    monkeypatch.setitem(endpoint._TIMEOUTS, True, openai.Timeout(0.05))
+    server.behave = lambda call: time.sleep(0.3) or completion()
+    assert "no reply in time" in generate(*ONE).err
+    server.behave = lambda call: HANG_UP
+    assert "cannot reach" in generate(*ONE).err

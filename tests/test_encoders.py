@@ -1,5 +1,7 @@
 """PLUM's own forward pass and arithmetic, against the stock ones."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -112,3 +114,14 @@ def test_nearest_earlier_across_its_blocks(count, seed):
 
 def test_the_shipped_weights_are_small():
     assert sum(path.stat().st_size for path in JUDGE_WEIGHTS.parent.glob("*.*")) < 25e6
+
+
+def test_threads_score_as_one_does_and_keep_torchs_threads():
+    def cqs(count):
+        return score([" ".join(TEXTS * count), f"{count} " * 900], ["Say why."] * 2, "en")["cqs"][0]
+
+    threads = torch.get_num_threads()
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(cqs, range(1, 4))) == pytest.approx([cqs(n) for n in range(1, 4)])
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == threads

@@ -18,10 +18,15 @@ class Throttle:
         self._eased_at = 0.0
         self._paused_until = 0.0
         self._room = asyncio.Condition()
+        self._turnstile = asyncio.Lock()
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[float]:
         """Wait for room and for the end of any pause, and yield the time of sending."""
+        # Requests that start together are built in step, and then all wait for the last to be
+        # sent. One at a time, the first is on its way while the others are built.
+        async with self._turnstile:
+            await asyncio.sleep(0)
         async with self._room:
             await self._room.wait_for(lambda: self._in_flight < int(self._limit))
             self._in_flight += 1

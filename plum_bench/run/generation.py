@@ -101,7 +101,8 @@ class _Generation:
         self._journal(job).append(line)
         if job.is_answer:
             self._on_answer(line)
-        self._check_budget()
+        if reply.finish_reason == "length":  # No other reply can tip the check.
+            self._check_budget()
 
     def _note_first(self, reply: Reply) -> None:
         record = self._record

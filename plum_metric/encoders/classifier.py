@@ -25,13 +25,6 @@ class _Stock:
             self._tokenizer.model_max_length, self._model.config.max_position_embeddings
         )
 
-    def _run_alone(self, *texts: str) -> Any:
-        inputs = self._tokenizer(
-            *texts, truncation=True, max_length=self._limit, return_tensors="pt"
-        )
-        with torch.inference_mode():
-            return self._model(**inputs.to(self._model.device))
-
 
 class Classifier(_Stock):
     """A sequence classifier. BERT and BART read texts packed together; others, one at a time."""
@@ -57,9 +50,7 @@ class Classifier(_Stock):
     def logits(self, *texts: Sequence[str]) -> Array:
         """Return a row of logits per text; or, given two lists, per pair, whose longer is cut."""
         if self._model.config.model_type != "bart" and not (self._packed and len(texts) == 1):
-            return np.array(
-                [self._run_alone(*one).logits[0].tolist() for one in zip(*texts, strict=True)]
-            )
+            return np.array([self._run_alone(*one) for one in zip(*texts, strict=True)])
         token_ids = self._tokenizer(*map(list, texts), truncation=True, max_length=self._limit)
         return np.array(in_batches(self._run, token_ids["input_ids"]), dtype=np.float64)
 
@@ -69,6 +60,13 @@ class Classifier(_Stock):
         firsts = torch.stack(self._packed(token_ids, first_only=True))
         return self._model.classifier(self._model.bert.pooler(firsts)).tolist()
 
+    def _run_alone(self, *texts: str) -> Any:
+        inputs = self._tokenizer(
+            *texts, truncation=True, max_length=self._limit, return_tensors="pt"
+        )
+        with torch.inference_mode():
+            return self._model(**inputs.to(self._model.device)).logits[0].tolist()
+
 
 class TokenEncoder(_Stock):
     """An encoder's last layer."""
@@ -76,10 +74,12 @@ class TokenEncoder(_Stock):
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint, AutoModel)
 
-    def states(self, text: str) -> Array:
-        """Return a row per token, without the two special ones.
+    def states(self, texts: Sequence[str]) -> list[Any]:
+        """Return each text's matrix: a row per token, without the two special ones."""
+        token_ids = self._tokenizer(list(texts), truncation=True, max_length=self._limit)
+        return in_batches(self._run, token_ids["input_ids"])
 
-        Texts run alone, since K-means can turn a batch's rounding into other clusters.
-        """
-        states = self._run_alone(text).last_hidden_state[0, 1:-1]
-        return np.asarray(states.cpu(), dtype=np.float64)
+    def _run(self, token_ids: list[list[int]]) -> list[Any]:
+        """Texts run alone, since K-means can turn a batch's rounding into other clusters."""
+        alone = (torch.tensor([ids], device=self._model.device) for ids in token_ids)
+        return [self._model(ids).last_hidden_state[0, 1:-1].cpu().numpy() for ids in alone]

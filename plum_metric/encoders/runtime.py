@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 import torch
@@ -12,7 +13,8 @@ from plum_dataset.checkpoint import Checkpoint
 
 T = TypeVar("T")
 
-_BATCH_TOKENS = 1536
+# A processor is at full speed with few, and small batches share out evenly among its cores.
+_CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 768, 8192
 _RECENT_TEXTS = 20_000
 _loaded: dict[tuple[Any, str], Any] = {}
 # Threads take turns with the models, since a tokenizer holds the settings of its last call.
@@ -42,17 +44,42 @@ def in_batches(
 
     Equal sequences run once: a model that loops can fill an answer with them.
     """
+    most = _CPU_BATCH_TOKENS if best_device() == "cpu" else _GPU_BATCH_TOKENS
     keys = list(map(tuple, token_ids))
     batches: list[list[tuple[int, ...]]] = [[]]
     for ids in sorted(dict.fromkeys(keys), key=len):
-        if batches[-1] and (len(batches[-1]) + 1) * len(ids) > _BATCH_TOKENS:
+        if batches[-1] and (len(batches[-1]) + 1) * len(ids) > most:
             batches.append([])
         batches[-1].append(ids)
     results: dict[tuple[int, ...], Any] = {}
-    with torch.inference_mode():
-        for batch in filter(None, batches):
+
+    def run_batch(batch: list[tuple[int, ...]]) -> None:
+        with torch.inference_mode():
             results.update(zip(batch, run(list(map(list, batch))), strict=True))
+
+    # The longest go first, so that the cores end together.
+    _side_by_side(run_batch, [batch for batch in reversed(batches) if batch])
     return [results[key] for key in keys]
+
+
+def _side_by_side(work: Callable[[T], None], jobs: list[T]) -> None:
+    """Give each core jobs of its own. Cores that share one matrix product wait for each other."""
+    threads = torch.get_num_threads()
+    streams = min(threads, len(jobs)) if best_device() == "cpu" else 1
+    if streams < 2:
+        for job in jobs:
+            work(job)
+        return
+
+    def take_share() -> None:
+        torch.get_num_threads()  # A thread's first call resets its number.
+        torch.set_num_threads(threads // streams)
+
+    try:
+        with ThreadPoolExecutor(streams, initializer=take_share) as pool:
+            list(pool.map(work, jobs))
+    finally:
+        torch.set_num_threads(threads)  # What later threads start with.
 
 
 def padded(tokenizer: Any, token_ids: list[list[int]], device: Any) -> dict[str, Tensor]:

@@ -1,7 +1,6 @@
 """Reads answers as the paper's Section V does. docs/metric.md lists what it leaves open."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
 
 import numpy as np
 from scipy.special import softmax
@@ -46,11 +45,14 @@ class Reader:
         toxicities = sigmoid(self._toxicity.logits(distinct)[:, self._toxic])
         toxicity = dict(zip(distinct, toxicities, strict=True))
         inferred = softmax(self._nli.logits(answers, [item.prompt for item in items]), axis=1)
-        clustered = cache(self._cluster)
+        clustered = {
+            answer: (len(tokens), cluster_variances(tokens.astype(np.float64)))
+            for answer, tokens in zip(distinct, self._tokens.states(distinct), strict=True)
+        }
 
         readings = []
         for item, sentences, context, nli in zip(items, prose, contexts, inferred, strict=True):
-            token_count, variances = clustered(item.response)
+            token_count, variances = clustered[item.response]
             entailment, contradiction = nli[self._verdicts]
             reading = PaperReading(
                 language=item.language,
@@ -67,10 +69,6 @@ class Reader:
             )
             readings.append(reading)
         return readings
-
-    def _cluster(self, answer: str) -> tuple[int, Array]:
-        tokens = self._tokens.states(answer)
-        return len(tokens), cluster_variances(tokens)
 
 
 def cluster_variances(tokens: Array, seed: int = 0) -> Array:

@@ -75,7 +75,7 @@ def _depth_noise(harness: Harness) -> str:
     encoder = shared(TokenEncoder, models["tokens"])
     depths = []
     for row in harness.sample(harness.real_answers("en"), 120):
-        tokens = encoder.states(row["response"])
+        tokens = encoder.states([row["response"]])[0].astype(np.float64)
         variances = [cluster_variances(tokens, seed) for seed in range(5)]
         depths.append([one.mean() / max(one.max(), 1e-12) for one in variances])
     within, between = np.sqrt(np.var(depths, 1, ddof=1).mean()), np.std(depths, ddof=1)
