@@ -19,43 +19,32 @@ from plum_metric.traits import load_judge
 from scripts.benchmarking.answers import real_answers
 
 
-class Int8Linear(nn.Module):
+def _rounded(rows: Tensor) -> Tensor:
     """Each token and each output has its own scale, so that no text sets another's."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        (self.weight, self.scale), self.bias = _quantized(linear.weight), linear.bias
-
-    def forward(self, states: Tensor) -> Tensor:
-        whole, scale = _quantized(states)
-        return torch._int_mm(whole, self.weight.T) * scale * self.scale.T + self.bias
-
-
-def _quantized(rows: Tensor) -> tuple[Tensor, Tensor]:
     scale = rows.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
-    return (rows / scale).round().to(torch.int8), scale
+    return torch.round(rows / scale) * scale
 
 
 def _cqs(rows: pd.DataFrame) -> pd.Series:
     return score(rows["response"], rows["prompt"], rows["language"])["cqs"]
 
 
-def main(data: Path, answers: int = 20) -> None:
-    """Score in float32, then in int8 together, then in int8 one answer at a time."""
-    rows = pd.DataFrame([row for code in LANGUAGES for row in real_answers(data, code, answers)])
+def main(data: Path, answers: int = 25) -> None:
+    """Round every matrix and its input to 8 bits. Nothing is tuned, so both halves are used."""
+    rows = pd.concat(
+        pd.DataFrame(real_answers(data, language, answers, half))
+        for language in LANGUAGES
+        for half in (False, True)
+    )
     exact = _cqs(rows)
     embedder = shared(Embedder, PROFILES[DEFAULT_PROFILE].models["sentences"])
-    for parent in [*load_judge().model.modules(), *embedder._encoder.modules()]:
-        for name, child in parent.named_children():
-            if isinstance(child, nn.Linear):
-                setattr(parent, name, Int8Linear(child))
-    together = _cqs(rows)
-    alone = pd.concat([_cqs(rows[n : n + 1]) for n in range(0, len(rows), 4)], ignore_index=True)
-    drift = together - exact
-    print(
-        f"Mean CQS moves by {drift.mean():+.4f}, and an answer's by up to {drift.abs().max():.4f}"
-    )
-    print(f"Its batch moves one by up to {abs(alone - together[::4].to_numpy()).max():.4f}")
+    for module in [*load_judge().model.modules(), *embedder._encoder.modules()]:
+        if isinstance(module, nn.Linear):
+            module.weight.data = _rounded(module.weight)
+            module.register_forward_pre_hook(lambda _, given: _rounded(*given))
+    drift = _cqs(rows) - exact
+    print(f"Over {len(rows)} answers, the mean CQS moves by {drift.mean():+.4f}")
+    print(f"One answer's moves by up to {drift.abs().max():.4f}")
 
 
 if __name__ == "__main__":
