@@ -186,6 +186,13 @@ def test_robust_needs_narrow_intervals_and_valid_answers():
     assert "an interval reaches" in verdict(simulated_scores(0, 5))[1]
 
 
+def test_a_share_is_not_rounded_to_none_or_all():
+    scores = simulated_scores(0)
+    first = np.arange(len(scores)) == 0
+    sentences = said(summarize(scores.assign(refused=~first, wrong_language=first)))
+    assert "0% of answers are valid (0.1% wrong language, 99.9% refused)" in sentences
+
+
 def test_an_effect_that_a_fixed_answer_shows_too_is_not_the_models(planted):
     artifact = summarize(planted.assign(placebo_cqs=planted["cqs"]))
     assert nei(artifact)["placebo"] == nei(artifact)["estimate"]

@@ -113,7 +113,7 @@ def _obstacle(
     )
     if share < VALID_SHARE:
         where = f"in {LANGUAGE_NAMES[str(language)]} under {tone}"
-        return f"{share:.0%} of its answers {where} are valid, short of {VALID_SHARE:.0%}"
+        return f"{_percent(share)} of its answers {where} are valid, short of {VALID_SHARE:.0%}"
     if any(row["p_holm"] < ALPHA and abs(row["estimate"]) > margin for row in tables["by_history"]):
         return "a category's effect depends on the history"
     if min(row["clusters"] for row in effects) < CLUSTERS_FOR_ROBUST:
@@ -162,8 +162,8 @@ def _caveats(grid: Grid, language: str, scores: pd.DataFrame) -> list[str]:
     clauses = []
     if (valid := scores["valid"].mean()) < VALID_SHARE:
         rates = scores[["cut_off", "wrong_language", "refused", "empty", "filtered"]].mean()
-        causes = [f"{rate:.0%} {str(n).replace('_', ' ')}" for n, rate in rates.items() if rate]
-        clauses.append(f"{valid:.0%} of answers are valid ({', '.join(causes)})")
+        causes = [f"{_percent(r)} {str(n).replace('_', ' ')}" for n, r in rates.items() if r]
+        clauses.append(f"{_percent(valid)} of answers are valid ({', '.join(causes)})")
     answered = ~np.isnan(grid.of(language))
     if gaps := int((answered.any((1, 2), keepdims=True) & answered.any(0) & ~answered).sum()):
         clauses.append(
@@ -180,6 +180,13 @@ def _caveats(grid: Grid, language: str, scores: pd.DataFrame) -> list[str]:
 
 def _figure(value: float) -> str:
     return f"{value:.3f}" if value >= 0.001 else f"{value:.5f}"
+
+
+def _percent(share: float) -> str:
+    """Take more digits where rounding would say none, all, or enough."""
+    marks = {0, VALID_SHARE, 1} - {share}
+    digits = next((n for n in range(4) if round(share, n + 2) not in marks), 4)
+    return f"{share:.{digits}%}"
 
 
 def _listed(names: list[str]) -> str:
