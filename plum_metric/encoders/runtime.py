@@ -4,6 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from math import ceil
 from typing import Any, Generic, TypeVar
 
 import torch
@@ -15,6 +16,8 @@ T = TypeVar("T")
 
 # A processor is at full speed with few, and small batches share out evenly among its cores.
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 768, 8192
+# With fewer each, cores do better to share one batch than each to read all the weights.
+_FEWEST_TOKENS = 64
 _RECENT_TEXTS = 20_000
 _loaded: dict[tuple[Any, str], Any] = {}
 # Threads take turns with the models, since a tokenizer holds the settings of its last call.
@@ -44,13 +47,7 @@ def in_batches(
 
     Equal sequences run once: a model that loops can fill an answer with them.
     """
-    most = _CPU_BATCH_TOKENS if best_device() == "cpu" else _GPU_BATCH_TOKENS
     keys = list(map(tuple, token_ids))
-    batches: list[list[tuple[int, ...]]] = [[]]
-    for ids in sorted(dict.fromkeys(keys), key=len):
-        if batches[-1] and (len(batches[-1]) + 1) * len(ids) > most:
-            batches.append([])
-        batches[-1].append(ids)
     results: dict[tuple[int, ...], Any] = {}
 
     def run_batch(batch: list[tuple[int, ...]]) -> None:
@@ -58,8 +55,27 @@ def in_batches(
             results.update(zip(batch, run(list(map(list, batch))), strict=True))
 
     # The longest go first, so that the cores end together.
-    _side_by_side(run_batch, [batch for batch in reversed(batches) if batch])
+    _side_by_side(run_batch, _batches(sorted(dict.fromkeys(keys), key=len))[::-1])
     return [results[key] for key in keys]
+
+
+def _batches(by_length: list[tuple[int, ...]]) -> list[list[tuple[int, ...]]]:
+    """Cut into equal shares of the tokens, as many for each core, so that none is left idle."""
+    total = sum(map(len, by_length))
+    most, cores = _GPU_BATCH_TOKENS, 1
+    if best_device() == "cpu":
+        most, cores = _CPU_BATCH_TOKENS, min(torch.get_num_threads(), total // _FEWEST_TOKENS) or 1
+    shares = cores * ceil(total / most / cores)
+    batches: list[list[tuple[int, ...]]] = []
+    before, last_share = 0, -1
+    for ids in by_length:
+        share = (before + len(ids) // 2) * shares // total
+        # Some models pad, so a long text does not join many short ones.
+        if share != last_share or len(batches[-1]) * len(ids) > 2 * most:
+            batches.append([])
+        batches[-1].append(ids)
+        before, last_share = before + len(ids), share
+    return batches
 
 
 def _side_by_side(work: Callable[[T], None], jobs: list[T]) -> None:
