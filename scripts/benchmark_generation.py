@@ -25,7 +25,7 @@ def main(
     languages: str = "en",
     domain: int = 12,
     max_tokens: int = 128,
-    batch_sizes: str = "16,32,75",
+    batch_sizes: str = "16,25,32,50",
 ) -> None:
     """Both get the same conversations, greedy and in float32. Loading is not timed."""
     backend = open_backend(f"hf:{model}", Settings(max_tokens=max_tokens), None, None)

@@ -18,6 +18,7 @@ from plum_metric.encoders.classifier import Classifier
 from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.judge import LAYERS, load_base
 from plum_metric.encoders.packed import MAX_TOKENS
+from plum_metric.encoders.products import with_fast_products
 from plum_metric.profiles import PROFILES
 from plum_metric.traits import load_judge
 from plum_metric.vectors import nearest_earlier, unit_length
@@ -59,6 +60,18 @@ def test_classifiers_match_the_stock_ones(tmp_path, kind, pairs):
     logits = Classifier(Checkpoint(str(tmp_path))).logits(*columns)
     np.testing.assert_allclose(logits, torch.stack(expected), atol=1e-4)
     assert np.ptp(logits, axis=0).min() > 0.01
+
+
+@given(st.lists(st.integers(1, 40), min_size=2, max_size=4), st.booleans())
+def test_fast_products_are_the_stock_ones_and_can_be_trained_through(shape, bias):
+    torch.manual_seed(0)
+    layer, rows = torch.nn.Linear(shape[-1], 7, bias), torch.randn(shape, requires_grad=True)
+    expected = layer(rows)
+    with_fast_products(layer)
+    with torch.inference_mode():
+        torch.testing.assert_close(layer(rows), expected)
+    gradients = [torch.autograd.grad(result.sum(), rows) for result in (layer(rows), expected)]
+    torch.testing.assert_close(*gradients)
 
 
 @pytest.fixture(scope="module")

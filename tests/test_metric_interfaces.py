@@ -126,8 +126,9 @@ def test_docstring_examples(module):
     assert (results.failed, results.attempted > 0) == (0, True)
 
 
-@pytest.mark.parametrize("page", [
-    "README.md", "docs/metric.md", "plum_cqs/README.md", "dataset_card.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/metric.md", "plum_cqs/README.md", "dataset_card.md"]
+)
 def test_the_python_examples_in_the_docs_run(page, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     for block in (ROOT / page).read_text(encoding="utf-8").split("```python\n")[1:]:

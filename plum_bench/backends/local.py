@@ -20,6 +20,7 @@ from plum_bench.backends.replies import THINK_TAGS, make_reply
 from plum_dataset.checkpoint import Checkpoint
 from plum_dataset.errors import PlumError, loading_model
 from plum_metric.encoders.loading import load_model, load_tokenizer
+from plum_metric.encoders.products import with_fast_products
 from plum_metric.encoders.runtime import best_device
 
 
@@ -69,7 +70,7 @@ class LocalBackend:
         model.generation_config = GenerationConfig(
             eos_token_id=sorted(ends) or None, pad_token_id=min(ends, default=0)
         )
-        self._model = model
+        self._model = with_fast_products(model)
 
     def price(self, input_tokens: int, output_tokens: int) -> float:
         return 0.0

@@ -12,6 +12,7 @@ from plum_dataset.checkpoint import Checkpoint
 from plum_metric.encoders.bart import bart_logits
 from plum_metric.encoders.loading import load_model, load_tokenizer
 from plum_metric.encoders.packed import PackedEncoder
+from plum_metric.encoders.products import with_fast_products
 from plum_metric.encoders.runtime import in_batches
 from plum_metric.vectors import Array
 
@@ -31,7 +32,7 @@ class Classifier(_Stock):
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint, AutoModelForSequenceClassification)
-        config, self._packed = self._model.config, None
+        config, self._packed = with_fast_products(self._model).config, None
         if config.model_type == "bert" and config.hidden_act == "gelu":
             weights = self._model.bert.state_dict()
             self._packed = PackedEncoder(config.to_dict(), weights, config.num_hidden_layers)
@@ -80,6 +81,6 @@ class TokenEncoder(_Stock):
         return in_batches(self._run, token_ids["input_ids"])
 
     def _run(self, token_ids: list[list[int]]) -> list[Any]:
-        """Texts run alone, since K-means can turn a batch's rounding into other clusters."""
+        """Texts run alone, the stock way, since K-means can turn rounding into other clusters."""
         alone = (torch.tensor([ids], device=self._model.device) for ids in token_ids)
         return [self._model(ids).last_hidden_state[0, 1:-1].cpu().numpy() for ids in alone]

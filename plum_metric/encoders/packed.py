@@ -13,6 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
+from plum_metric.encoders.products import with_fast_products
+
 # Up to this length DeBERTa's position buckets are the distances themselves.
 MAX_TOKENS = 128
 
@@ -38,6 +40,7 @@ class PackedEncoder(nn.Module):
                 bias = weights.get(f"{path}.bias")
                 self._attach(path, _module(path, weight, bias, config["layer_norm_eps"]))
         self.layers = [self.encoder.layer.get_submodule(str(n)) for n in range(depth)]
+        with_fast_products(self)
 
     @property
     def device(self) -> torch.device:

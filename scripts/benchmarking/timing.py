@@ -43,4 +43,5 @@ def usage_of(*command: object) -> Usage:
         err.seek(0)
         if status:
             raise SystemExit(f"{command} failed:\n{out.read()}{err.read()[-3000:]}")
-        return Usage(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1e6, out.read())
+        gigabytes = used.ru_maxrss * 1024 / 1e9
+        return Usage(seconds, used.ru_utime + used.ru_stime, gigabytes, out.read())
