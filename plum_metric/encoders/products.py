@@ -1,5 +1,6 @@
 """Faster float32 matrix products for a loaded model."""
 
+import os
 from functools import partial
 from typing import TypeVar
 
@@ -7,6 +8,10 @@ import torch
 from torch import Tensor, nn
 
 Model = TypeVar("Model", bound=nn.Module)
+
+# oneDNN and PyTorch each keep a kernel for 1,024 batch sizes, which seldom recur and take 400 MB.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
 
 
 def with_fast_products(model: Model) -> Model:
