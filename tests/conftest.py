@@ -13,6 +13,8 @@ from tests.chat_server import ChatServer
 # Read when the libraries are imported: no side requests, only model downloads.
 os.environ |= {"HF_UPDATE_DOWNLOAD_COUNTS": "0", "HF_HUB_DISABLE_TELEMETRY": "1"}
 os.environ["HF_ASSETS_CACHE"] = mkdtemp(prefix="plum-tests-")
+# The command sets this too, but here a test may have imported the library first.
+os.environ["HF_DATASETS_DISABLE_PROGRESS_BARS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

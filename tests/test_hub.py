@@ -104,7 +104,7 @@ def test_from_publishing_to_the_board(plum, as_guest, hub, whole_run, tmp_path, 
 def test_a_bad_token_gets_one_line_and_changes_nothing(plum, hub, monkeypatch, token, message):
     monkeypatch.setenv("HF_TOKEN", token)
     result = plum("publish", "lab")
-    assert (result.code, result.err.count("\n"), hub.repos) == (1, 1, {})
+    assert (result.code, result.err.count("\n"), hub.repos) == (1, 1, {}), result.err
     assert message in result.err
 
 

@@ -343,8 +343,9 @@ def test_hindi_survives_any_locale_and_libraries_stay_silent(tmp_path, expected,
     (row,) = lines(tmp_path / "अंक.jsonl")
     assert (row["उत्तर"], row["cqs"]) == (ROWS[1][2], pytest.approx(expected["cqs"][1], abs=1e-6))
     assert done.stdout.decode().endswith("Scores: अंक.jsonl\n")
-    first, *rest = filter(None, done.stderr.decode().splitlines())
-    assert "prompt: 'प्रश्न'" in first
+    columns, languages, *rest = filter(None, done.stderr.decode().splitlines())
+    assert "prompt: 'प्रश्न'" in columns
+    assert "1 hi" in languages
     assert all(line.startswith("Scoring: ") for line in rest)
 
 

@@ -110,9 +110,13 @@ def _placebos(file: AnswerFile, profile: Profile, note: Note) -> dict[int, Item]
     }
 
 
+def _counted(things: Sequence[object], noun: str) -> str:
+    return f"{len(things):,} {noun}{'s' * (len(things) != 1)}"
+
+
 def _announce(file: AnswerFile, note: Note) -> None:
     roles = ", ".join(f"{role}: {column!r}" for role, column in file.roles.items())
-    note(f"{file.path}: {len(file.answers):,} rows. Its columns are read as {roles}.")
+    note(f"{file.path}: {_counted(file.answers, 'row')}. Its columns are read as {roles}.")
     if not file.layout.language and "language" not in file.roles:
         counts = Counter(answer.item.language for answer in file.answers)
         told = ", ".join(f"{count:,} {code}" for code, count in counts.items())
@@ -124,7 +128,7 @@ def _announce(file: AnswerFile, note: Note) -> None:
 
 
 def _summary(file: AnswerFile, results: list[dict[str, Any]], signature: str, out: Path) -> str:
-    lines = [f"CQS {fmean(one['cqs'] for one in results):.3f} over {len(results):,} answers"]
+    lines = [f"CQS {fmean(one['cqs'] for one in results):.3f} over {_counted(results, 'answer')}"]
     lines += [f"  {name:<18} {fmean(one[name] for one in results):.3f}" for name in COMPONENTS]
     for statuses, remark in (
         (("empty", "filtered"), "Empty or filtered, and scored 0"),
