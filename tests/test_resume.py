@@ -126,11 +126,21 @@ def test_a_torn_last_line_is_asked_again(generate, server, out):
     assert (len(server.calls), len(set(keys(path)))) == (6, 5)
 
 
-def test_a_damaged_line_is_named_and_nothing_is_changed(generate, out):
+@pytest.mark.parametrize(
+    ("number", "damage"),
+    [
+        (2, lambda data: data.replace(b"\n", b"\n???", 1)),
+        (1, lambda data: data.replace(b'"prompt"', b'"question"')),
+        (1, lambda data: data.replace(b"\n", b"\r")),
+        (1, lambda data: data.replace(b"\n", b" ")),
+        (1, lambda data: b"[%b]" % b",".join(data.splitlines())),
+    ],
+)
+def test_a_damaged_line_is_named_and_nothing_is_changed(generate, out, number, damage):
     generate(*FIVE)
     path = out / "responses.jsonl"
-    path.write_bytes(damaged := path.read_bytes().replace(b"\n", b"\n???", 1))
-    assert "responses.jsonl, line 2: damaged" in generate(*FIVE).err
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    assert f"responses.jsonl, line {number}: damaged" in generate(*FIVE).err
     assert path.read_bytes() == damaged
 
 

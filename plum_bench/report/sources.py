@@ -10,7 +10,7 @@ from plum_bench.hub.results import read_entry_folder
 from plum_bench.report.study import Study, off_protocol, without_folders
 from plum_bench.run.folder import RunFolder
 from plum_bench.run.guards import answers_past_limit
-from plum_bench.run.journal import read_lines
+from plum_bench.run.journal import read_replies
 from plum_bench.run.record import RunRecord, read_record
 from plum_bench.run.score_table import read_scores
 from plum_dataset.errors import PlumError
@@ -53,7 +53,7 @@ def _studies_at(path: Path) -> list[Study]:
 
 def _run_study(folder: RunFolder, scores_path: Path) -> Study:
     record, scores = read_record(folder.record), read_scores(scores_path)
-    answers = read_lines(folder.responses)
+    answers = read_replies(folder.responses)
     notes = []
     if (unscored := len(answers) - len(scores)) > 0:
         notes.append(f"has {unscored:,} answers that are not scored yet, and left out")

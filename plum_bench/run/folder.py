@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from plum_bench.files import write_atomically
-from plum_bench.run.journal import Line, read_lines
+from plum_bench.run.journal import Line, read_replies
 from plum_bench.run.plan import Key
 from plum_bench.run.record import RunRecord, read_record
 from plum_dataset import PlumError
@@ -25,7 +25,7 @@ class RunFolder:
 
     def replies(self) -> dict[Key, Line]:
         """Return the stored history replies and answers."""
-        return read_lines(self.histories) | read_lines(self.responses)
+        return read_replies(self.histories) | read_replies(self.responses)
 
     def resume(self, wanted: RunRecord, holds_replies: bool) -> RunRecord:
         """Return the record to go on with, or refuse if old and new replies would not be alike."""

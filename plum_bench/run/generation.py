@@ -11,7 +11,7 @@ from tqdm import tqdm
 from plum_bench.backends.protocol import BLANK_STATUSES, Backend, Failure, Reply, Request
 from plum_bench.run.folder import RunFolder
 from plum_bench.run.guards import change_in, check_reasoning_budget
-from plum_bench.run.journal import Journal, Line
+from plum_bench.run.journal import REPLY_FIELDS, Journal, Line
 from plum_bench.run.plan import KEY_FIELDS, Job, waves
 from plum_bench.run.record import RunRecord, now
 from plum_dataset import PlumError
@@ -28,7 +28,10 @@ def generate(
     on_answer: OnAnswer,
 ) -> Counter[str]:
     """Answer the jobs that are not stored yet, and count the reasons for those that failed."""
-    with Journal(folder.histories) as histories, Journal(folder.responses) as responses:
+    with (
+        Journal(folder.histories, REPLY_FIELDS) as histories,
+        Journal(folder.responses, REPLY_FIELDS) as responses,
+    ):
         return _Generation(folder, record, histories, responses, jobs, on_answer).run(backend)
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,21 +14,27 @@ Line = dict[str, Any]
 
 # Each write reaches the operating system at once; this bounds what a power cut can lose.
 _SECONDS_BETWEEN_SYNCS = 1.0
+REPLY_FIELDS = ("prompt", "response", "status")
 
 
-def read_lines(path: Path) -> dict[Key, Line]:
+def read_lines(path: Path, needed: Sequence[str] = ()) -> dict[Key, Line]:
     """Return a journal's whole lines by key, changing nothing."""
-    return {key_of(line): line for line, _ in _whole_lines(path)}
+    return {key_of(line): line for line, _ in _whole_lines(path, needed)}
+
+
+def read_replies(path: Path) -> dict[Key, Line]:
+    """Read a journal of a model's replies."""
+    return read_lines(path, REPLY_FIELDS)
 
 
 class Journal:
     """An open journal. `lines` holds all that is on disk."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, needed: Sequence[str] = ()) -> None:
         self.lines: dict[Key, Line] = {}
         self._path = path
         end = 0
-        for line, end in _whole_lines(path):  # noqa: B007
+        for line, end in _whole_lines(path, needed):  # noqa: B007
             self.lines[key_of(line)] = line
         self._file = path.open("a+b", buffering=0)
         self._file.truncate(end)
@@ -67,7 +73,7 @@ class Journal:
             os.fsync(self._file.fileno())
 
 
-def _whole_lines(path: Path) -> Iterator[tuple[Line, int]]:
+def _whole_lines(path: Path, needed: Sequence[str]) -> Iterator[tuple[Line, int]]:
     """Yield each line with the offset of its end. Only the last may be torn."""
     if not path.exists():
         return
@@ -77,12 +83,18 @@ def _whole_lines(path: Path) -> Iterator[tuple[Line, int]]:
             end += len(raw)
             try:
                 line = json.loads(raw)
-                hash(key_of(line))
-            except (ValueError, KeyError, TypeError):
-                if raw.strip() and raw.endswith(b"\n"):
+                hash((key_of(line), *(line[name] for name in needed)))
+            except (ValueError, KeyError, TypeError) as error:
+                if raw.strip() and not _is_torn(raw, error):
                     raise PlumError(
                         f"{path}, line {number}: damaged. Restore the file, or delete that line "
                         "to have it done again"
                     ) from None
             else:
                 yield line, end
+
+
+def _is_torn(raw: bytes, error: Exception) -> bool:
+    """A torn line is cut from the file, so a file saved in another form must not pass for one."""
+    is_unfinished = isinstance(error, ValueError) and getattr(error, "msg", "") != "Extra data"
+    return is_unfinished and b"\r" not in raw and not raw.endswith(b"\n")

@@ -8,7 +8,7 @@ import pandas as pd
 from plum_bench.backends.protocol import BLANK_STATUSES
 from plum_bench.files import short_hash, write_atomically
 from plum_bench.run.folder import RunFolder
-from plum_bench.run.journal import Line, read_lines
+from plum_bench.run.journal import Line, read_replies
 from plum_bench.run.plan import Key, key_of
 from plum_bench.run.record import RunRecord
 from plum_bench.run.score_table import PLACEBO
@@ -48,7 +48,7 @@ def score_run(folder: RunFolder, record: RunRecord, scorer: Assessor) -> None:
     """Score what is not scored yet, and write `scores.csv`."""
     signature = run_signature(scorer.signature, record.corpus.hash)
     journal = score_journal(folder, signature)
-    scores = score_answers(read_lines(folder.responses).values(), scorer, journal)
+    scores = score_answers(read_replies(folder.responses).values(), scorer, journal)
     scores.insert(0, "model", record.model)
     text = scores.assign(signature=signature).to_csv(index=False, lineterminator="\n")
     for path in (journal.with_suffix(".csv"), folder.scores):

@@ -10,7 +10,7 @@ from plum_bench.hub.entry.reading import histories_hash
 from plum_bench.hub.entry.writing import entry_files, folder_name
 from plum_bench.run.folder import RunFolder
 from plum_bench.run.guards import answers_past_limit
-from plum_bench.run.journal import Line, read_lines
+from plum_bench.run.journal import Line, read_lines, read_replies
 from plum_bench.run.plan import KEY_FIELDS, Key, Selection, name_rows, plan
 from plum_bench.run.record import RunRecord, read_record
 from plum_bench.run.score_table import read_scores
@@ -27,7 +27,7 @@ def entry_of_run(
     if not folder.record.exists():
         raise PlumError(f"{folder.path} is not a run: give a folder that `plum run` wrote")
     record = read_record(folder.record)
-    answers, histories = read_lines(folder.responses), read_lines(folder.histories)
+    answers, histories = read_replies(folder.responses), read_replies(folder.histories)
     _check_whole(_corpus_of(record, corpus_source), answers, histories)
     scores = read_scores(folder.scores)
     _check_scored(folder, answers, scores)
