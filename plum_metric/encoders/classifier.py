@@ -32,7 +32,8 @@ class Classifier(_Stock):
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint, AutoModelForSequenceClassification)
-        config, self._packed = with_fast_products(self._model).config, None
+        with_fast_products(self._model)
+        config, self._packed = self._model.config, None
         if config.model_type == "bert" and config.hidden_act == "gelu":
             weights = self._model.bert.state_dict()
             self._packed = PackedEncoder(config.to_dict(), weights, config.num_hidden_layers)
