@@ -1,4 +1,4 @@
-"""Print the validation table of docs/metric.md. It takes about half an hour on two cores.
+"""Print the validation table of docs/metric.md.
 
 python -m scripts.validate_metric DATA WORK [--without-cola]
 

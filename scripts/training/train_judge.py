@@ -1,4 +1,4 @@
-"""Train the judge's adapter and heads. About 70 minutes on two cores; run it again to resume.
+"""Train the judge's adapter and heads. Run it again to resume.
 
 python -m scripts.training.train_judge DATA WORK
 """
