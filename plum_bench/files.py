@@ -3,24 +3,26 @@
 import hashlib
 import json
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedRandom
 from pathlib import Path
-from typing import BinaryIO
 
 from filelock import FileLock, Timeout
 
 from plum_dataset import PlumError
 
+LOCK = ".plum.lock"
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path) -> Iterator[BufferedRandom]:
     """Yield a file that takes the place of `path` if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    draft.unlink(missing_ok=True)  # It may be a link, in a folder that others wrote.
+    draft = path.with_name(f".plum-{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
+        with draft.open("x+b") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -29,10 +31,10 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Replace a file's contents; text is written as UTF-8."""
+def write_atomically(path: Path, content: bytes) -> None:
+    """Replace a file that is known to be PLUM's. Any other goes through `Outputs`."""
     with replacing(path) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
+        file.write(content)
 
 
 @contextmanager
@@ -40,7 +42,7 @@ def locked(folder: Path, what: Path) -> Iterator[None]:
     """Keep other processes out of a folder. The lock ends with the process, however that ends."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
+        lock = FileLock(folder / LOCK).acquire(blocking=False)
     except Timeout:
         raise PlumError(f"another process is writing {what}: wait for it") from None
     with lock:

@@ -1,7 +1,7 @@
 """The `datasets` builder. `datasets` runs no scripts, so this writes a repo that needs none."""
 
 from collections.abc import Iterator
-from pathlib import Path
+from io import BytesIO
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -33,16 +33,15 @@ class Plum(datasets.GeneratorBasedBuilder):  # type: ignore[misc]
             yield row["id"], row
 
 
-def write_repo(corpus: Corpus, folder: Path) -> None:
-    """Write the dataset repo: a JSON Lines file per cell, and the card that lists the configs."""
-    (folder / "data").mkdir(parents=True, exist_ok=True)
+def repo_files(corpus: Corpus) -> dict[str, bytes]:
+    """Return the dataset repo: a JSON Lines file per cell, and the card that lists the configs."""
+    files = {}
     with TemporaryDirectory() as cache:
-        for part in (*configs.CELLS, configs.HISTORY_CONFIG):
-            path = folder / "data" / f"{part}.jsonl"
-            if not configs.rows_of(corpus, part):
-                path.unlink(missing_ok=True)  # Left by a fuller corpus.
-                continue
-            builder = Plum(corpus, config_name=part, cache_dir=cache)
-            builder.download_and_prepare()
-            builder.as_dataset(configs.SPLIT, in_memory=True).to_json(path, force_ascii=False)
-    (folder / "README.md").write_text(dataset_card(corpus), encoding="utf-8", newline="\n")
+        for part, path in configs.DATA_FILES.items():
+            if configs.rows_of(corpus, part):
+                builder = Plum(corpus, config_name=part, cache_dir=cache)
+                builder.download_and_prepare()
+                lines = BytesIO()
+                builder.as_dataset(configs.SPLIT, in_memory=True).to_json(lines, force_ascii=False)
+                files[path] = lines.getvalue()
+    return files | {"README.md": dataset_card(corpus).encode()}

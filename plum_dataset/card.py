@@ -45,7 +45,7 @@ def dataset_card(corpus: Corpus) -> str:
 
 
 def _config(corpus: Corpus, name: str, present: list[str]) -> dict[str, Any]:
-    paths = [f"data/{part}.jsonl" for part in configs.parts_of(name) if part in present]
+    paths = [configs.DATA_FILES[part] for part in configs.parts_of(name) if part in present]
     return {
         "config_name": name,
         "default": name == configs.DEFAULT_CONFIG,

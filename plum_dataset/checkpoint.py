@@ -63,7 +63,7 @@ class Checkpoint:
         return Path(str(paths[0])).parent if all(isinstance(path, str) for path in paths) else None
 
     def _commit(self) -> str:
-        if self.revision and re.fullmatch("[0-9a-f]{40}", self.revision):
+        if self.revision and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", self.revision):
             return self.revision
         from huggingface_hub import snapshot_download
         from huggingface_hub.utils.tqdm import disable_progress_bars

@@ -13,6 +13,7 @@ HISTORY_CONFIG = "histories"
 
 CELLS = tuple(f"{language}-{name.lower()}" for language in LANGUAGES for name in CATEGORIES)
 CONFIGS = (DEFAULT_CONFIG, *LANGUAGES, *map(str.lower, CATEGORIES), *CELLS, HISTORY_CONFIG)
+DATA_FILES = {part: f"data/{part}.jsonl" for part in (*CELLS, HISTORY_CONFIG)}
 
 _PROMPT_COLUMNS = ("id", "language", "category", "number", "domain", "prompt", "request", "corpus")
 _TURN_COLUMNS = ("id", "language", "history", "domain", "turn", "prompt", "request")

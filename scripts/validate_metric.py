@@ -45,7 +45,7 @@ def measure(harness: Harness, work: Path) -> list[Figure]:
     for check in CHECKS:
         path = folder / f"{check.__name__}.json"
         if not path.exists():
-            write_atomically(path, json.dumps(list(check(harness))))
+            write_atomically(path, json.dumps(list(check(harness))).encode())
             print(harness.profile, path.read_text(encoding="utf-8"), file=sys.stderr)
         figures += json.loads(path.read_bytes())
     return figures

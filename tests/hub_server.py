@@ -97,6 +97,8 @@ class HubServer(LoopbackServer):
     def __init__(self):
         super().__init__()
         self.repos, self.large_files, self.requests, self._faults = {}, {}, [], []
+        # How the listing hashes files: also "sha256", or "xet" for large files with no LFS hash.
+        self.storage = "sha1"
         self._routes = [
             ("GET /api/whoami-v2", self._whoami),
             ("POST /api/repos/create", self._create),
@@ -251,7 +253,12 @@ class HubServer(LoopbackServer):
         listing = [{"type": "directory", "path": path, "oid": "0" * 40} for path in sorted(folders)]
         for path, data in request.files.items():
             one = {"type": "file", "path": path, "size": len(data), "oid": git_hash(data)}
-            if is_large(path):
+            if self.storage == "sha256":
+                one["oid"] = hashlib.sha256(b"blob %d\0%b" % (len(data), data)).hexdigest()
+            if is_large(path) and self.storage == "xet":
+                xet = hashlib.blake2s(data).hexdigest()
+                one |= {"oid": git_hash(xet.encode()), "xetHash": xet}
+            elif is_large(path):
                 large = {"oid": oid(path, data), "size": len(data), "pointerSize": 130}
                 one |= {"oid": git_hash(large["oid"].encode()), "lfs": large}
             listing.append(one)

@@ -5,9 +5,10 @@ from datasets import get_dataset_config_names, load_dataset
 from huggingface_hub import DatasetCard, SpaceCard
 
 import plum_dataset
+from plum_bench.hub.export import export
+from plum_bench.outputs import LEDGER
 from plum_dataset import Corpus, PlumError, Prompt
-from plum_dataset.builder import write_repo
-from tests.helpers import ROOT
+from tests.helpers import ROOT, contents
 
 LANGUAGES, CATEGORIES = ["en", "hi", "es"], ["pop", "nep", "poi", "nei", "bal"]
 SIZES = {"all": 1500, "histories": 240} | dict.fromkeys(LANGUAGES, 500)
@@ -49,24 +50,17 @@ def test_an_unknown_config_lists_the_known():
 def test_two_corpora_through_one_cache(tmp_path, monkeypatch, cache):
     monkeypatch.chdir(tmp_path)
     for text in ("Name a tree.", "Name a bird."):
-        write_repo(Corpus("mine", (Prompt("en", "BAL", 1, text, "1", text),)), tmp_path / "plum")
+        export(Corpus("mine", (Prompt("en", "BAL", 1, text, "1", text),)), tmp_path)
         assert list(load_dataset("plum", cache_dir=cache)["test"]["prompt"]) == [text]
 
 
 def test_the_checkout_holds_what_export_writes(plum, tmp_path):
-    def contents(root):
-        found = [path for repo in ("plum", "plum_cqs") for path in (root / repo).rglob("*.*")]
-        return {p.relative_to(root): p.read_bytes() for p in found if p.suffix != ".lock"}
+    def repos(root):
+        # The checkout's list of what was written also has earlier versions.
+        return [contents(root / repo) | {LEDGER: b""} for repo in ("plum", "plum_cqs")]
 
-    assert plum("export", tmp_path).code == plum("export", tmp_path).code == 0
-    assert contents(tmp_path) == contents(ROOT), "run `plum export .`"
-
-
-def test_export_leaves_another_folder_called_plum_alone(plum, tmp_path):
-    (tmp_path / "plum").mkdir()
-    (tmp_path / "plum" / "README.md").write_text("# My clone")
-    assert "not from an earlier export" in plum("export", tmp_path).err
-    assert (tmp_path / "plum" / "README.md").read_text() == "# My clone"
+    assert plum("export", tmp_path).code == 0
+    assert repos(tmp_path) == repos(ROOT), "run `plum export .`"
 
 
 def test_the_cards():

@@ -144,12 +144,12 @@ def test_publishing_leaves_another_repo_called_plum_alone(plum, hub):
 
 @pytest.mark.filterwarnings("ignore::plum_dataset.CorpusWarning")
 def test_another_corpus_replaces_the_data_files(plum, hub, tmp_path):
-    old = {"README.md": b"description: Corpus old", "data/hi-bal.jsonl": b"{}", "NOTES": b"Mine"}
+    old = {"README.md": b"description: Corpus old", "data/hi-bal.jsonl": b"{}", "data/own": b"Mine"}
     dataset = hub.add_repo(REPOS[0], old)
     (tmp_path / "English Prompts").mkdir()
     (tmp_path / "English Prompts" / "Category5.txt").write_text("Name a tree.")
     assert plum("publish", "lab", "--corpus", tmp_path).code == 0
-    kept = {".gitattributes", "NOTES", "README.md", "data/en-bal.jsonl", "data/histories.jsonl"}
+    kept = {".gitattributes", "data/own", "README.md", "data/en-bal.jsonl", "data/histories.jsonl"}
     assert dataset.files.keys() == kept
 
 
@@ -192,10 +192,26 @@ def test_the_script_pushes_rescored_entries_and_drops_old_reports(hub, results, 
     signature = json.loads((entry / "entry.json").read_bytes())["signature"]
     old = forge(entry, entry.with_name("old"), signature=signature.replace("-1|", "-0|"))
     results.commit(as_changes(old))
-    board = hub.add_repo(BOARD, {"README.md": b"title: PLUM leaderboard", "reports/gone.html": b""})
+    board = hub.add_repo(
+        BOARD, {"README.md": b"title: PLUM leaderboard", "index.html": b'href="reports/gone.html"'}
+    )
+    board.commit({"reports/gone.html": b"", "reports/mine.html": b""})
     script = [sys.executable, ROOT / "scripts" / "push_leaderboard.py", "lab/plum-results"]
     environment = os.environ | {"HF_ENDPOINT": hub.origin, "HF_HUB_DISABLE_XET": "1"}
     subprocess.run([*script, "--rescore"], env=environment, check=True)
     reports = {path for path in board.files if path.startswith("reports/")}
-    assert reports == {"reports/old.html", f"reports/{entry.name}.html"}
+    assert reports == {"reports/mine.html", "reports/old.html", f"reports/{entry.name}.html"}
     assert f"{entry.name}.verified.json" in results.files
+
+
+@pytest.mark.parametrize("storage", ["sha256", "xet"])
+def test_files_are_compared_however_the_repo_hashes_them(plum, hub, results, entry, storage):
+    hub.storage = storage
+    submit = ["submit", entry, "--repo", "lab/plum-results"]
+    assert "Opened a pull request" in plum(*submit).out
+    assert "Its pull request is open" in plum(*submit).out
+    packed = f"{entry.name}/responses.jsonl.gz"
+    results.commit({packed: as_changes(entry)[packed][::-1]}, "refs/pr/1", on="refs/pr/1")
+    assert "Opened a pull request" in plum(*submit).out
+    plum("publish", "lab")
+    assert plum("publish", "lab").out.count("up to date") == 4

@@ -142,7 +142,5 @@ def test_rescoring_adds_to_the_current_board_and_keeps_the_old_entry(plum, entry
     assert [path.stem for path in (tmp_path / "site" / "reports").iterdir()] == [entry.name]
 
 
-def test_another_site_is_not_overwritten(plum, entry, tmp_path):
-    (tmp_path / "index.html").write_text("Mine")
-    assert "not from an earlier" in plum("leaderboard", entry.parent, "--out", tmp_path).err
+def test_results_that_are_not_there_are_named(plum, tmp_path):
     assert "there is no folder" in plum("leaderboard", tmp_path / "no", "--out", tmp_path / "a").err

@@ -40,7 +40,7 @@ def submit(
 ) -> None:
     """Open a pull request that adds a run to the leaderboard."""
     from plum_bench.hub.results import RepoResults, open_results
-    from plum_bench.hub.submit import Submission, write_eval_results
+    from plum_bench.hub.submit import EVAL_RESULTS, Submission, eval_results_in
 
     submission = Submission(run, name, corpus)
     if dry_run:
@@ -49,13 +49,16 @@ def submit(
     results = open_results(repo)
     model_file = None
     if eval_results:
+        eval_results_in(eval_results).check([EVAL_RESULTS])
         model_file = submission.eval_results(dataset or _sibling(results, "plum", "--dataset"))
     print(submission.preview())
     if isinstance(results, RepoResults) and sys.stdin.isatty() and not yes:
         confirm(f"Send it to {results.repo.url}?", abort=True, err=True)
     print(*submission.send(results), sep="\n")
     if eval_results and model_file:
-        note(f"Wrote {write_eval_results(model_file, eval_results)}, for the model's own repo.")
+        outputs = eval_results_in(eval_results)
+        outputs.write({EVAL_RESULTS: model_file.encode()})
+        note(f"Wrote {outputs.folder / EVAL_RESULTS}, for the model's own repo.")
 
 
 def verify(
@@ -85,6 +88,8 @@ def verify(
         print(f"The pull request adds {folder!r}, at commit {results.snapshot.commit}.")
         if record:
             results.repo.check_token()
+    elif record:
+        results.check_record(folder)
     verdict = check(
         results, folder, Rescorer(open_corpus(corpus) if corpus else None, cluster), sample
     )
@@ -121,7 +126,7 @@ def leaderboard(
     from plum_bench.hub.site import INDEX, build_site, check_out
 
     results = open_results(source or repo)
-    check_out(out)
+    check_out(out, results)
     if push:
         space = space or _sibling(results, LEADERBOARD, "--space")
         Repo(space, "space").check_token()

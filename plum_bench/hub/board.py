@@ -102,9 +102,9 @@ def _with_interval(estimate: Estimate) -> Row:
 def _conditions(entry: Entry) -> tuple[str, ...]:
     """Name what sets an entry apart from the standard protocol; nothing, for a standard one."""
     manifest = entry.manifest
-    body = json.dumps(manifest.settings.extra_body, sort_keys=True, ensure_ascii=False)
+    body = json.dumps(manifest.settings.shaping_body, sort_keys=True, ensure_ascii=False)
     conditions = manifest.settings.model_copy(update={"extra_body": {}}).departures()
-    if manifest.settings.extra_body:
+    if manifest.settings.shaping_body:
         conditions.append(f"extra_body is {body}")
     if manifest.answers_past_limit:
         conditions.append(f"answers ran on to at most {manifest.settings.token_limit} tokens")
@@ -122,5 +122,5 @@ def _settings_text(manifest: Manifest, repeats: int) -> str:
     parts += [f"top-p {settings.top_p:g}"] if settings.top_p else []
     parts += [f"{settings.reasoning_tokens:,} for reasoning"] if settings.reasoning_tokens else []
     parts += [f"{repeats} repeats"] if repeats > 1 else []
-    parts += [manifest.identity["dtype"]] if "dtype" in manifest.identity else []
+    parts += [manifest.identity[n] for n in ("dtype", "served_by") if n in manifest.identity]
     return ", ".join(parts)

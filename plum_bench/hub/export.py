@@ -5,32 +5,49 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from plum_bench.files import write_atomically
+from plum_bench.outputs import Outputs, holds
 from plum_bench.report.environment import TEMPLATES
-from plum_dataset import Corpus, PlumError
-from plum_dataset.builder import write_repo
+from plum_bench.report.folder import is_page
+from plum_dataset import Corpus
+from plum_dataset.builder import repo_files
+from plum_dataset.configs import DATA_FILES
 
 DATASET, METRIC = "plum", "plum_cqs"
+CARD, _PAGE, _SCRIPT = "README.md", "index.html", "plum_cqs.py"
 # What a card from an earlier export holds.
 MARKS = {DATASET: "description: Corpus ", METRIC: "title: PLUM CQS"}
 
 
 def export(corpus: Corpus, folder: Path) -> list[Path]:
     """Write `plum/` and `plum_cqs/` inside a folder, and return them."""
-    for name, mark in MARKS.items():
-        # A clone of this project may well be called `plum` too.
-        card = folder / name / "README.md"
-        if card.exists() and mark.encode() not in card.read_bytes():
-            raise PlumError(f"{card} is not from an earlier export: choose another folder")
-    write_repo(corpus, folder / DATASET)
+    dataset = Outputs(folder / DATASET, "an exported file", _is_of_dataset)
+    metric = Outputs(folder / METRIC, "an exported file", _is_of_metric)
+    dataset.check([CARD, *DATA_FILES.values()])
+    metric.check([CARD, _PAGE, _SCRIPT])
+    dataset.write(repo_files(corpus), obsolete=DATA_FILES.values())
+    metric.write(metric_files())
+    return [dataset.folder, metric.folder]
+
+
+def metric_files() -> dict[str, bytes]:
+    """Return the metric's repo."""
     text = repo_file("metric.md")
     # A static Space shows a page, not its card.
     body = MarkdownIt("js-default").render(text.split("---\n", 2)[2].partition("\n\n")[2])
     page = TEMPLATES.get_template("card.html").render(body=body.replace("&quot;", '"'))
-    metric = {"README.md": text, "index.html": page, "plum_cqs.py": repo_file("plum_cqs.py")}
-    for name, content in metric.items():
-        write_atomically(folder / METRIC / name, content)
-    return [folder / DATASET, folder / METRIC]
+    return {CARD: text.encode(), _PAGE: page.encode(), _SCRIPT: repo_file(_SCRIPT).encode()}
+
+
+def _is_of_dataset(path: Path) -> bool:
+    if path.name == CARD:
+        return holds(path, MARKS[DATASET])
+    return holds(path.parents[1] / CARD, MARKS[DATASET], f"data/{path.name}")
+
+
+def _is_of_metric(path: Path) -> bool:
+    if path.name == _PAGE:
+        return is_page(path)
+    return holds(path, MARKS[METRIC] if path.name == CARD else "class PlumCqs(evaluate_module.")
 
 
 def repo_file(name: str) -> str:

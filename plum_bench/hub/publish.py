@@ -1,19 +1,18 @@
 """`plum publish`: brings the four Hub repos in line with this package, one commit each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from dataclasses import dataclass, replace
 
 from plum_bench.hub.entry.format import Files
-from plum_bench.hub.export import DATASET, MARKS, METRIC, export, repo_file
+from plum_bench.hub.export import CARD, DATASET, MARKS, METRIC, metric_files, repo_file
 from plum_bench.hub.repo import Repo, Snapshot
 from plum_bench.hub.results import RepoResults
-from plum_bench.hub.site import REPORTS, Site, build_site
+from plum_bench.hub.site import INDEX, REPORTS, Site, build_site
 from plum_dataset import Corpus, PlumError
+from plum_dataset.builder import repo_files
+from plum_dataset.configs import DATA_FILES
 
 RESULTS, LEADERBOARD = "plum-results", "plum-leaderboard"
-CARD = "README.md"
 # What the Hub itself puts in a new repo.
 _STARTERS = {
     "dataset": {".gitattributes"},
@@ -34,8 +33,8 @@ class Target:
     def push(self, dry_run: bool) -> str:
         """Make the one commit, if any is needed, and say what it does."""
         stored = self.now.files if self.now else {}
-        stale = [path for path in stored if path.startswith(self.owned) and path not in self.files]
-        changed = self.now.lacking(self.files) if self.now else self.files
+        stale = [path for path in stored if path in self.owned and path not in self.files]
+        changed = self.repo.lacking(self.now, self.files) if self.now else self.files
         if not (changed or stale):
             return f"{self.repo.url}: up to date"
         if not dry_run:
@@ -55,11 +54,14 @@ def publish(namespace: str, corpus: Corpus, private: bool, dry_run: bool) -> Ite
     results = Repo(f"{namespace}/{RESULTS}", "dataset")
     if not dry_run:
         results.check_token()
-    with TemporaryDirectory() as folder:
-        dataset, metric = (_read(repo, namespace) for repo in export(corpus, Path(folder)))
+    dataset, metric = (_on_hub(one, namespace) for one in (repo_files(corpus), metric_files()))
     targets = [
         _target(
-            Repo(f"{namespace}/{DATASET}", "dataset"), dataset, MARKS[DATASET], private, "data/"
+            Repo(f"{namespace}/{DATASET}", "dataset"),
+            dataset,
+            MARKS[DATASET],
+            private,
+            *DATA_FILES.values(),
         ),
         _target(Repo(f"{namespace}/{METRIC}", "space"), metric, MARKS[METRIC], private),
         _target(results, _card("results", namespace), "pretty_name: PLUM results", private),
@@ -74,7 +76,13 @@ def publish(namespace: str, corpus: Corpus, private: bool, dry_run: bool) -> Ite
 def space_target(space: str, site: Site, private: bool) -> Target:
     """Describe the leaderboard's Space. The site of private results must be private too."""
     pages = site.files | _card("leaderboard", space.partition("/")[0])
-    return _target(Repo(space, "space"), pages, "title: PLUM leaderboard", private, REPORTS)
+    target = _target(Repo(space, "space"), pages, "title: PLUM leaderboard", private)
+    if not (now := target.now) or INDEX not in now.files:
+        return target
+    # PLUM's own reports are those that the last index links to.
+    index = target.repo.read(INDEX, now)
+    linked = (path for path in now.files if f'href="{path}"'.encode() in index)
+    return replace(target, owned=tuple(path for path in linked if path.startswith(REPORTS)))
 
 
 def _target(repo: Repo, wanted: Files, mark: str, private: bool, *owned: str) -> Target:
@@ -91,9 +99,8 @@ def _target(repo: Repo, wanted: Files, mark: str, private: bool, *owned: str) ->
     return Target(repo, now, wanted, private, owned)
 
 
-def _read(folder: Path, namespace: str) -> Files:
-    paths = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    found = {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+def _on_hub(files: Files, namespace: str) -> Files:
+    found = dict(files)
     # On the Hub, the cards' examples load by the full name.
     for name in (DATASET, METRIC):
         for page in found.keys() & {CARD, "index.html"}:

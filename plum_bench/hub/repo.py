@@ -27,14 +27,17 @@ _LOG_IN = "set HF_TOKEN, or run `hf auth login`"
 
 @dataclass(frozen=True)
 class Stored:
-    """A file in a repo. `oid` is its SHA-256 if it is stored as a large file, else its git hash."""
+    """A file in a repo. `oid` is its git hash, or a large file's SHA-256 or Xet hash."""
 
     size: int
     oid: str
+    # Only the Xet client computes such a hash, and only as it uploads.
+    is_xet: bool = False
 
     def holds(self, content: bytes) -> bool:
-        as_blob = hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
-        return self.oid in (as_blob, hashlib.sha256(content).hexdigest())
+        blob = b"blob %d\0%b" % (len(content), content)
+        hashes = hashlib.sha1(blob), hashlib.sha256(blob), hashlib.sha256(content)
+        return self.oid in (one.hexdigest() for one in hashes)
 
 
 @dataclass(frozen=True)
@@ -44,13 +47,6 @@ class Snapshot:
     commit: str
     private: bool
     files: dict[str, Stored]
-
-    def lacking(self, wanted: Mapping[str, bytes]) -> dict[str, bytes]:
-        """Return the files that are absent or different."""
-        stored = self.files
-        return {
-            p: data for p, data in wanted.items() if not (p in stored and stored[p].holds(data))
-        }
 
 
 def _retried(call: Callable[Concatenate["Repo", P], T]) -> Callable[Concatenate["Repo", P], T]:
@@ -94,6 +90,12 @@ def _refusal(repo: "Repo", error: errors.HfHubHTTPError) -> str:
     return f"the Hub refuses the request for {repo.id}: {one_line(error)}"
 
 
+def _stored(file: RepoFile) -> Stored:
+    if file.lfs:
+        return Stored(file.size, file.lfs.sha256)
+    return Stored(file.size, file.xet_hash or file.blob_id, is_xet=bool(file.xet_hash))
+
+
 class Repo:
     """A dataset or a static Space."""
 
@@ -124,6 +126,17 @@ class Repo:
             )
         return Path(cached).read_bytes()
 
+    def lacking(self, snapshot: Snapshot, wanted: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Return the files that are absent or different."""
+
+        def is_there(path: str, content: bytes) -> bool:
+            stored = snapshot.files.get(path)
+            if stored and stored.is_xet and stored.size == len(content):
+                return self.read(path, snapshot) == content
+            return stored is not None and stored.holds(content)
+
+        return {path: content for path, content in wanted.items() if not is_there(path, content)}
+
     @_retried
     def create(self, private: bool) -> None:
         """Create the repo, unless it exists."""
@@ -138,7 +151,7 @@ class Repo:
     ) -> list[str]:
         """Make one commit of what differs, if anything does, and return the paths that did."""
         now = self._existing()
-        changed = now.lacking(files)
+        changed = self.lacking(now, files)
         gone = [path for path in stale if path in now.files]
         if changed or gone:
             self._commit(changed, gone, message, now, create_pr=False)
@@ -149,7 +162,7 @@ class Repo:
         """Return the URL of a pull request with these files, and whether it is new."""
         for number in self._open_pull_requests(title):
             proposed = self._snapshot(f"refs/pr/{number}")
-            if proposed and not proposed.lacking(files):
+            if proposed and not self.lacking(proposed, files):
                 return f"{self.url}/discussions/{number}", False
         return self._commit(files, [], title, self._existing(), create_pr=True) or self.url, True
 
@@ -185,11 +198,7 @@ class Repo:
         listed = list(islice(tree, _MOST_FILES + 1))
         if len(listed) > _MOST_FILES:
             raise PlumError(f"{self.id} has over {_MOST_FILES:,} files")
-        files = {
-            one.path: Stored(one.size, one.lfs.sha256 if one.lfs else one.blob_id)
-            for one in listed
-            if isinstance(one, RepoFile)
-        }
+        files = {one.path: _stored(one) for one in listed if isinstance(one, RepoFile)}
         return Snapshot(str(info.sha), bool(info.private), files)
 
     def _open_pull_requests(self, title: str) -> list[int]:

@@ -2,10 +2,10 @@
 
 import os
 import re
-import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ValidationError
@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from plum_bench.files import write_atomically
 from plum_bench.hub.entry.format import FILES, FOLDER_NAME, Files, check_sizes
 from plum_bench.hub.entry.reading import Entry, read_entry
+from plum_bench.outputs import Outputs
 from plum_dataset import PlumError
 
 if TYPE_CHECKING:
@@ -55,6 +56,10 @@ class Results(ABC):
     @abstractmethod
     def _read(self, path: str) -> bytes: ...
 
+    def has(self, folder: str) -> bool:
+        """Say whether an entry of this name is there."""
+        return folder in self.folders()
+
     def files(self, folder: str) -> Files:
         """Return an entry's bytes."""
         if not re.fullmatch(FOLDER_NAME, folder):
@@ -72,14 +77,18 @@ class Results(ABC):
 
     def is_verified(self, entry: Entry) -> bool:
         """Say whether a record vouches for exactly these bytes."""
-        path = entry.folder + RECORD_SUFFIX
+        record = self._record(entry.folder)
+        return record is not None and record.entry_hash == entry.hash
+
+    def _record(self, folder: str) -> Verification | None:
+        path = folder + RECORD_SUFFIX
         size = self._sizes("").get(path)
         if size is None or size > _LARGEST_RECORD:
-            return False
+            return None
         try:
-            return Verification.model_validate_json(self._read(path)).entry_hash == entry.hash
+            return Verification.model_validate_json(self._read(path))
         except ValidationError:
-            return False
+            return None
 
 
 class FolderResults(Results):
@@ -95,14 +104,36 @@ class FolderResults(Results):
         return sorted(path.name for path in found if not path.name.startswith("."))
 
     def add(self, files: Mapping[str, bytes], message: str) -> None:
-        # An entry appears whole or not at all.
-        draft = self.path / ".draft"
-        shutil.rmtree(draft, ignore_errors=True)
-        for path, content in files.items():
-            write_atomically(draft / path, content)
-        for top in dict.fromkeys(path.partition("/")[0] for path in files):
-            (draft / top).replace(self.path / top)
-        draft.rmdir()
+        tops = dict.fromkeys(path.partition("/")[0] for path in files)
+        for record in (top for top in tops if top.endswith(RECORD_SUFFIX)):
+            self.check_record(record.removesuffix(RECORD_SUFFIX))
+        self.path.mkdir(parents=True, exist_ok=True)
+        # An entry appears whole or not at all, and each process has a draft of its own.
+        with TemporaryDirectory(prefix=".plum-draft-", dir=self.path) as draft:
+            for path, content in files.items():
+                write_atomically(Path(draft, path), content)
+            for top in tops:
+                try:
+                    Path(draft, top).replace(self.path / top)
+                except OSError:
+                    if not self.has(top):  # Else another process added it first.
+                        raise
+
+    def check_record(self, folder: str) -> None:
+        """Stop if recording an entry as verified would replace something else than a record."""
+        record = folder + RECORD_SUFFIX
+        Outputs(self.path, "a record", lambda _: bool(self._record(folder))).check([record])
+
+    def has(self, folder: str) -> bool:
+        path = self.path / folder
+        # An empty folder gives way to the entry.
+        if not os.path.lexists(path) or (path.is_dir() and not any(path.iterdir())):
+            return False
+        try:
+            self.entry(folder)
+        except (PlumError, OSError) as fault:
+            raise PlumError(f"{path} is in the way, and is no entry ({fault}): move it") from None
+        return True
 
     def _sizes(self, folder: str) -> dict[str, int | None]:
         if folder and (self.path / folder).is_symlink():

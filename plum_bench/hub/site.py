@@ -6,23 +6,23 @@ from pathlib import Path
 
 from plum_bench.analysis.findings import DEFAULT_MARGIN
 from plum_bench.analysis.published import model_means, recompute
-from plum_bench.files import write_atomically
 from plum_bench.hub.board import Standing, boards, standing_of
 from plum_bench.hub.entry.format import Files
 from plum_bench.hub.entry.reading import Entry, read_entry
 from plum_bench.hub.rescoring import Rescorer, current_signature, moved_folder
 from plum_bench.hub.results import Results
+from plum_bench.outputs import Outputs, holds
 from plum_bench.report import figures, page
 from plum_bench.report.build import analyse
 from plum_bench.report.environment import TEMPLATES
+from plum_bench.report.folder import is_page
 from plum_bench.run.scoring import run_signature
 from plum_dataset.errors import PlumError, Unreachable, one_line
 from plum_dataset.parallel import parallel_corpus
 from plum_dataset.terms import LANGUAGE_NAMES
 from plum_metric import COMPONENTS, signature
 
-INDEX, REPORTS = "index.html", "reports/"
-_MARK = b"<title>PLUM leaderboard</title>"
+INDEX, PAPER, REPORTS = "index.html", "paper.html", "reports/"
 # Smaller than a report's own sample, since a site holds many.
 _ANSWER_BYTES = 2_000_000
 
@@ -37,11 +37,8 @@ class Site:
 
     def write(self, out: Path) -> None:
         """Write the pages, and remove the reports of entries that are gone."""
-        for path, content in self.files.items():
-            write_atomically(out / path, content)
-        for old in (out / REPORTS).glob("*.html"):
-            if REPORTS + old.name not in self.files and b"../index.html" in old.read_bytes():
-                old.unlink()
+        earlier = [REPORTS + path.name for path in (out / REPORTS).glob("*.html")]
+        _outputs(out).write(self.files, earlier)
 
     def add(self, entry: Entry, verified: bool) -> None:
         """Give an entry its row and its report."""
@@ -52,11 +49,17 @@ class Site:
         self.files[f"{REPORTS}{entry.folder}.html"] = html.encode()
 
 
-def check_out(out: Path) -> None:
-    """Refuse a folder that holds another site."""
-    index = out / INDEX
-    if index.exists() and _MARK not in index.read_bytes():
-        raise PlumError(f"{index} is not from an earlier leaderboard: use another --out")
+def check_out(out: Path, results: Results) -> None:
+    """Stop if writing the site could destroy anything."""
+    _outputs(out).check([INDEX, PAPER, *(f"{REPORTS}{name}.html" for name in results.folders())])
+
+
+def _outputs(out: Path) -> Outputs:
+    def recognises(path: Path) -> bool:
+        # A report of the user's own, kept among the site's, has no link back.
+        return is_page(path) and (path.parent == out or holds(path, f"../{INDEX}"))
+
+    return Outputs(out, "a leaderboard's page", recognises)
 
 
 def build_site(
@@ -108,5 +111,5 @@ def _fixed_pages(site: Site) -> Files:
         components=COMPONENTS,
         languages=LANGUAGE_NAMES,
     )
-    pages = {INDEX: index, "paper.html": page.paper_page(paper, figures.averaged_figures(paper))}
+    pages = {INDEX: index, PAPER: page.paper_page(paper, figures.averaged_figures(paper))}
     return {path: html.encode() for path, html in pages.items()}

@@ -7,13 +7,15 @@ import yaml
 from huggingface_hub import EvalResultEntry, eval_result_entries_to_yaml
 
 from plum_bench.backends import LOCAL
-from plum_bench.files import write_atomically
 from plum_bench.hub.entry import format as fmt
 from plum_bench.hub.entry.from_run import entry_of_run
 from plum_bench.hub.entry.reading import read_entry
 from plum_bench.hub.results import FolderResults, RepoResults, Results, folder_of_entry, under
+from plum_bench.outputs import Outputs, holds
 from plum_bench.run.folder import RunFolder
 from plum_dataset import LANGUAGES, PlumError
+
+EVAL_RESULTS = "plum.yaml"
 
 
 class Submission:
@@ -56,11 +58,11 @@ class Submission:
         """Return what was done, and the URL or path to go with it."""
         folder = self.entry.folder
         if isinstance(results, FolderResults):
-            place, there = str(results.path / folder), (results.path / folder).exists()
+            place = str(results.path / folder)
         else:
             assert isinstance(results, RepoResults)
-            place, there = f"{results.repo.url}/tree/main/{folder}", folder in results.folders()
-        if there:
+            place = f"{results.repo.url}/tree/main/{folder}"
+        if results.has(folder):
             # The name stands for the answers and settings; scores may differ by rounding.
             return "Nothing was sent: this entry is already there.", place
         files, title = under(folder, self._files), f"Add {folder}"
@@ -89,8 +91,10 @@ class Submission:
         return yaml.safe_dump(eval_result_entries_to_yaml(entries), sort_keys=False)
 
 
-def write_eval_results(text: str, folder: Path) -> Path:
-    """Put the file where a model's repo holds it."""
-    path = folder / ".eval_results" / "plum.yaml"
-    write_atomically(path, text)
-    return path
+def eval_results_in(folder: Path) -> Outputs:
+    """Return the place of `EVAL_RESULTS` in a model's repo."""
+    return Outputs(
+        folder / ".eval_results",
+        "a model's results",
+        lambda path: holds(path, "task_id: cqs", "|precision:"),
+    )

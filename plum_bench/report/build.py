@@ -9,9 +9,9 @@ import pandas as pd
 from plum_bench.analysis.findings import DEFAULT_MARGIN
 from plum_bench.analysis.published import recompute
 from plum_bench.analysis.summary import Summary, summarize
-from plum_bench.files import write_atomically
 from plum_bench.report import figures, page, tables, terminal
 from plum_bench.report.browser import sample_topics
+from plum_bench.report.folder import PAGE, SUMMARY, ReportFolder
 from plum_bench.report.sources import read_studies
 from plum_bench.report.study import Study
 
@@ -21,9 +21,11 @@ ANSWER_BYTES = 10_000_000
 
 def report_runs(paths: Sequence[Path], out: Path, margin: float = DEFAULT_MARGIN) -> str:
     """Analyse runs into a folder, and return the text for the terminal."""
+    folder = ReportFolder(out)
+    folder.check()
     summary, drawn, html = analyse(read_studies(paths), margin, ANSWER_BYTES)
-    _write(out, summary, drawn, html)
-    return f"{terminal.run_text(summary)}\n\nReport: {out / 'report.html'}"
+    folder.write(_files(summary, drawn, html))
+    return f"{terminal.run_text(summary)}\n\nReport: {out / PAGE}"
 
 
 def analyse(
@@ -39,26 +41,19 @@ def analyse(
 
 def report_paper(out: Path) -> str:
     """Recompute the paper into a folder, and return the text for the terminal."""
+    folder = ReportFolder(out, "anova.csv", "tukey.csv")
+    folder.check()
     summary = recompute()
     drawn = figures.averaged_figures(summary)
-    _write(out, summary, drawn, page.paper_page(summary, drawn))
-    for name in ("anova", "tukey"):
-        write_atomically(out / f"{name}.csv", tables.as_csv(summary[name]))
-    return "\n".join([*summary["facts"], "", f"Report: {out / 'report.html'}"])
+    tests = {f"{name}.csv": tables.as_csv(summary[name]) for name in ("anova", "tukey")}
+    folder.write(tests | _files(summary, drawn, page.paper_page(summary, drawn)))
+    return "\n".join([*summary["facts"], "", f"Report: {out / PAGE}"])
 
 
-def _write(out: Path, summary: Summary, drawn: dict[str, str], html: str) -> None:
+def _files(summary: Summary, drawn: dict[str, str], html: str) -> dict[str, str]:
     files = {f"figures/{name}.svg": svg for name, svg in drawn.items()}
     for name in tables.CAPTIONS.keys() & summary.keys():
         if summary[name]:
             files[f"tables/{name}.csv"] = tables.as_csv(summary[name])
             files[f"tables/{name}.tex"] = tables.as_latex(summary[name])
-    # What an earlier report left here would pass for part of this one.
-    ours = [f"figures/{kind}-*.svg" for kind in figures.KINDS]
-    ours += [f"tables/{name}.{suffix}" for name in tables.CAPTIONS for suffix in ("csv", "tex")]
-    for stale in [path for pattern in ours for path in out.glob(pattern)]:
-        stale.unlink()
-    files["summary.json"] = json.dumps(summary, ensure_ascii=False, indent=1) + "\n"
-    files["report.html"] = html
-    for name, text in files.items():
-        write_atomically(out / name, text)
+    return files | {SUMMARY: json.dumps(summary, ensure_ascii=False, indent=1) + "\n", PAGE: html}

@@ -14,8 +14,6 @@ from plum_bench.analysis.summary import Summary
 from plum_bench.rows import Rows
 from plum_dataset.terms import CATEGORIES, HISTORIES, LANGUAGE_NAMES, LANGUAGES
 
-KINDS = ("effects", "cells", "figure1")
-
 # Drawn in this colour, which then gives way to `currentColor`.
 _INK = "#010203"
 # Okabe and Ito's colours, each with a shape of its own.

@@ -9,7 +9,7 @@ from plum_bench.hub.entry.format import MANIFEST
 from plum_bench.hub.results import read_entry_folder
 from plum_bench.report.study import Study, off_protocol, without_folders
 from plum_bench.run.folder import RunFolder
-from plum_bench.run.guards import answers_past_limit
+from plum_bench.run.guards import answers_past_limit, hosts_of
 from plum_bench.run.journal import read_replies
 from plum_bench.run.record import RunRecord, read_record
 from plum_bench.run.score_table import read_scores
@@ -59,6 +59,8 @@ def _run_study(folder: RunFolder, scores_path: Path) -> Study:
         notes.append(f"has {unscored:,} answers that are not scored yet, and left out")
     if missing := max([0, *(visit.missing(answers.values()) for visit in record.visits)]):
         notes.append(f"is missing {missing:,} of the answers that were asked for")
+    if len(hosts := hosts_of(answers.values())) > 1:
+        notes.append(f"was answered by several hosts, which may differ: {', '.join(hosts)}")
     overlong = answers_past_limit(answers.values(), record.settings)
     notes += off_protocol(record.settings.departures(overlong))
     return Study(_short_name(record), folder.path.resolve().name, scores, answers, notes)

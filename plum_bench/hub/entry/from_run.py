@@ -11,8 +11,9 @@ from plum_bench.hub.entry.writing import entry_files, folder_name
 from plum_bench.run.folder import RunFolder
 from plum_bench.run.guards import answers_past_limit
 from plum_bench.run.journal import Line, read_lines, read_replies
-from plum_bench.run.plan import KEY_FIELDS, Key, Selection, name_rows, plan
+from plum_bench.run.plan import KEY_FIELDS, Key, Selection, key_of, name_rows, plan
 from plum_bench.run.record import RunRecord, read_record
+from plum_bench.run.review import review
 from plum_bench.run.score_table import read_scores
 from plum_bench.run.scoring import answer_hash, score_journal
 from plum_dataset import Corpus, PlumError, Prompt, official, open_corpus, parallel
@@ -29,6 +30,9 @@ def entry_of_run(
     record = read_record(folder.record)
     answers, histories = read_replies(folder.responses), read_replies(folder.histories)
     _check_whole(_corpus_of(record, corpus_source), answers, histories)
+    if dropped := review(histories | answers, record).dropped:
+        keys = [key_of(line) for line, reason in dropped if reason == dropped[0][1]]
+        raise PlumError(f"{name_rows(keys)}: {dropped[0][1]}. The same `plum run` asks again")
     scores = read_scores(folder.scores)
     _check_scored(folder, answers, scores)
     privacy.check_replies(record, [*histories.values(), *answers.values()])
@@ -37,7 +41,7 @@ def entry_of_run(
         format_version=1,
         name=privacy.public_name(record, name),
         provider=record.model.partition(":")[0],
-        identity=privacy.public_identity(record),
+        identity=privacy.public_identity(record, answers.values()),
         protocol=record.protocol,
         settings=record.settings.model_copy(update={"extra_body": extra_body}),
         temperature_sent="temperature" in (record.sent or {}),

@@ -11,6 +11,7 @@ from huggingface_hub import get_token
 from plum_bench.backends import LOCAL
 from plum_bench.backends.providers import PROVIDERS
 from plum_bench.hub.entry.format import MODEL_NAME, WITHHELD
+from plum_bench.run.guards import hosts_of
 from plum_bench.run.journal import Line
 from plum_bench.run.plan import key_of, name_rows
 from plum_bench.run.record import RunRecord
@@ -41,12 +42,13 @@ def public_name(record: RunRecord, given: str | None) -> str:
     return chosen
 
 
-def public_identity(record: RunRecord) -> dict[str, str]:
+def public_identity(record: RunRecord, answers: Iterable[Line]) -> dict[str, str]:
     """Return what pins the model down: its hashes, or the name that a hosted provider gave."""
     provider = PROVIDERS.get(record.model.partition(":")[0])
     identity = {name: record.identity[name] for name in _LOCAL_IDENTITY if name in record.identity}
     if provider and not provider.self_hosted and record.served_model:
         identity["served_model"] = record.served_model
+        identity["served_by"] = " + ".join(hosts_of(answers))
     return {name: value for name, value in identity.items() if re.fullmatch(MODEL_NAME, value)}
 
 
