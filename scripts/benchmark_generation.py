@@ -4,6 +4,7 @@ python -m scripts.benchmark_generation PEERS_PYTHON
 """
 
 import json
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,7 +12,8 @@ from typing import Any
 import typer
 
 from plum_bench.backends import open_backend
-from plum_bench.backends.protocol import Backend, Request, Settings
+from plum_bench.backends.batch import Batch
+from plum_bench.backends.protocol import Access, Backend, Reply, Request, Settings
 from plum_bench.run.plan import Job, Selection, plan
 from plum_dataset import Prompt, open_corpus
 from scripts.benchmarking.timing import timed, usage_of
@@ -28,8 +30,8 @@ def main(
     batch_sizes: str = "16,25,32,50",
 ) -> None:
     """Both get the same conversations, greedy and in float32. Loading is not timed."""
-    backend = open_backend(f"hf:{model}", Settings(max_tokens=max_tokens), None, None)
-    backend.prepare(None)
+    backend = open_backend(f"hf:{model}", Settings(max_tokens=max_tokens), Access())
+    backend.prepare(None, datetime.now())
     corpus = open_corpus()
     chosen = list(dict.fromkeys(prompt.domain for prompt in corpus.prompts))[domain]
     jobs = [
@@ -67,9 +69,10 @@ def _conversations(backend: Backend, jobs: list[Job]) -> list[Any]:
 
 
 def _answers(backend: Backend, conversations: list[Any]) -> list[str]:
-    replies: dict[int, Any] = {}
-    backend.answer([Request(messages, 0) for messages in conversations], replies.__setitem__)
-    return [replies[place].response for place in range(len(conversations))]
+    batch = Batch(Request(str(n), messages, 0) for n, messages in enumerate(conversations))
+    backend.answer(batch)
+    outcomes = (batch.outcomes[str(n)] for n in range(len(conversations)))
+    return [outcome.response for outcome in outcomes if isinstance(outcome, Reply)]
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ class Call:
     body: dict
     headers: dict
     at: float
+    path: str
 
     @property
     def prompt(self):
@@ -51,6 +52,6 @@ class ChatServer(LoopbackServer):
         self.behave = lambda call: waiting.pop(0) if waiting else completion()
 
     def respond(self, method, path, headers, body):
-        call = Call(json.loads(body), headers, time.monotonic())
+        call = Call(json.loads(body), headers, time.monotonic(), path)
         self.calls.append(call)
         return self.behave(call)

@@ -17,7 +17,9 @@ def run_whole_grid(folder):
     worded = {p.prompt for p in open_corpus().prompts if (p.language, p.number) == ("en", 1)}
     with ChatServer() as server, pytest.raises(SystemExit) as exit_:
         server.behave = lambda call: completion(
-            f"{ANSWER} It weighs {len(call.prompt)} tonnes." if call.prompt in worded else None,
+            f"{ANSWER} It weighs {len(call.prompt)} tonnes."
+            if call.prompt in worded or call is server.calls[0]
+            else None,
             reasoning="Private thoughts.",
         )
         main(["run", "compatible:mock", "--base-url", server.url, "--out", str(folder)])

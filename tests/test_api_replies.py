@@ -5,10 +5,8 @@ import threading
 import time
 from email.utils import formatdate
 
-import openai
 import pytest
 
-from plum_bench.backends import endpoint
 from plum_bench.backends.api import ATTEMPTS, OUTAGE
 from tests.chat_server import ANSWER, completion, error
 from tests.helpers import AFTER_HISTORY, FIVE, ONE, document, lines, prompt
@@ -28,8 +26,7 @@ NO_MESSAGE = Response({"choices": [{"finish_reason": "content_filter: PROHIBITED
         (completion("Part", "content_filter"), "filtered", "Part", None),
         (NO_MESSAGE, "filtered", "", None),
         (error(400, code="content_filter"), "filtered", "", None),
-        (error(403, "Your input was flagged by moderation"), "filtered", "", None),
-        (error(400, "Output blocked by content filtering policy"), "filtered", "", None),
+        (error(403, metadata={"reasons": ["x"], "flagged_input": "y"}), "filtered", "", None),
         (completion("Half of", "model_length"), "cut_off", "Half of", None),
         (completion("a\ud83d b\u2028c"), "ok", "a\ufffd b\u2028c", None),
         (completion([{"type": "text", "text": "In parts."}]), "ok", "In parts.", None),
@@ -83,7 +80,7 @@ def test_a_passing_fault_is_retried(generate, server, out, fault):
         (error(402), "credit"),
         (error(200, code=402), "credit"),
         (error(429, type="insufficient_quota"), "credit"),
-        (error(429, code="enforced_spend_limit_reached"), "credit"),
+        (error(429, code="enforced_spend_limit_reached"), "spending limit"),
         (error(404, code="model_not_found"), "does not serve 'mock'"),
         (error(400, "mock is not a valid model ID"), "does not serve 'mock'"),
         (error(429, headers={"Retry-After": 3600}), "wait of 3600 s"),
@@ -138,7 +135,7 @@ def test_a_failed_history_turn_leaves_its_answers_missing(generate, server):
 
 
 def test_an_outage_stops_the_run(generate, server):
-    server.behave = lambda call: error(500)
+    server.behave = lambda call: error(500) if server.calls[1:] else completion()
     result = generate("--history", "RAW")
     assert f"{OUTAGE} requests in a row failed" in result.err
     assert len(server.calls) <= (OUTAGE + 16) * ATTEMPTS
@@ -243,14 +240,6 @@ def test_slow_starved_replies_still_stop_the_run(generate, server):
     assert len(server.calls) < 150
 
 
-def test_reasoning_that_the_template_opened_is_known_when_cut_off(generate, server, out):
-    server.first(completion("Hmm.</think>Yes."), completion("Hmm, so", "length"))
-    generate(*ONE)
-    generate(*ONE, "--repeats=2")
-    second = lines(out / "responses.jsonl")[1]
-    assert (second["status"], second["response"], second["reasoning"]) == ("empty", "", "Hmm, so")
-
-
 def test_conversations_that_are_always_rejected_do_not_bar_the_rest(generate, server, out):
     generate(*ONE)
     too_long = error(400, "max_tokens is too large for this context")
@@ -259,9 +248,6 @@ def test_conversations_that_are_always_rejected_do_not_bar_the_rest(generate, se
     assert len(server.calls) == 500
 
 
-def test_a_late_reply_is_told_from_a_dropped_connection(generate, server, monkeypatch):
-    monkeypatch.setitem(endpoint._TIMEOUTS, True, openai.Timeout(0.05))
-    server.behave = lambda call: time.sleep(0.3) or completion()
-    assert "no reply in time" in generate(*ONE).err
+def test_a_dropped_connection_is_not_called_late(generate, server):
     server.behave = lambda call: HANG_UP
     assert "cannot reach" in generate(*ONE).err

@@ -86,7 +86,7 @@ def test_a_name_with_a_host_in_it_needs_a_public_one(plum, own_run, model):
 def test_an_answer_that_quotes_a_key_is_refused(plum, whole_run, monkeypatch):
     monkeypatch.setenv("DEEPSEEK_API_KEY", "displaces its own weight")
     message = plum("submit", whole_run, "--dry-run").err
-    assert "DEEPSEEK_API_KEY would become public in en-" in message
+    assert "DEEPSEEK_API_KEY would become public in " in message
     assert "displaces" not in message
 
 

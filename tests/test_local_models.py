@@ -1,5 +1,7 @@
 """Local transformers models, and a server that is not ours."""
 
+import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,10 +12,10 @@ import pytest
 import torch
 from huggingface_hub import snapshot_download
 from peft import LoraConfig, get_peft_model
-from transformers import AutoTokenizer, GenerationConfig
+from transformers import AutoTokenizer, Gemma3TextConfig, GenerationConfig
 
 from tests.helpers import AFTER_HISTORY, FIVE, ONE, SMOL, document, lines
-from tests.tiny_models import chat_model
+from tests.tiny_models import chat_model, scripted_model
 
 
 @pytest.fixture
@@ -106,11 +108,88 @@ def test_a_model_that_cannot_chat_or_load_is_named(local, folder):
     assert "there is no model folder" in local(folder / "nowhere", *ONE).err
 
 
-def test_a_conversation_past_the_context_window_is_missing(local, folder):
-    chat_model(folder, max_position_embeddings=16)
-    result = local(folder, *ONE)
-    assert result.code == 1
-    assert "overflows the model's 16 tokens" in result.err
+def test_the_context_window_never_lowers_the_limit_unseen(local, folder, out, tmp_path):
+    chat_model(folder)
+    local(folder, *ONE, folder=tmp_path / "roomy")
+    (roomy,) = lines(tmp_path / "roomy" / "responses.jsonl")
+    for window in (16, roomy["input_tokens"] + 3):
+        chat_model(folder, max_position_embeddings=window)
+        result = local(folder, *ONE)
+        assert (result.code, lines(out / "responses.jsonl")) == (1, [])
+        assert f"overflows the model's {window} tokens" in result.err
+
+
+def test_a_template_is_told_the_day_on_which_the_run_began(local, folder, out):
+    chat_model(folder)
+    local(folder, *ONE)
+    (plain,) = lines(out / "responses.jsonl")
+    shutil.rmtree(out)
+    template = folder / "chat_template.jinja"
+    dated = "{% if strftime_now('%d %b %Y') == '01 Jan 2001' %}A long time ago. {% endif %}"
+    template.write_text(dated + template.read_text())
+    local(folder, *ONE)
+    record = document(out / "run.json")
+    record["visits"][0]["started"] = "2001-01-01T00:00:00.000+00:00"
+    (out / "run.json").write_text(json.dumps(record))
+    assert local(folder, *ONE, "--repeats=2").code == 0
+    first, resumed = (line["input_tokens"] for line in lines(out / "responses.jsonl"))
+    assert plain["input_tokens"] == first < resumed
+
+
+NOTES = {
+    "start_anchor": "<|im_start|>assistant\n",
+    "fields": {
+        "reasoning_content": {"open": "<|notes|>", "close": "<|reply|>", "content": "text"},
+        "content": {"close": "<|im_end|>", "content": "text"},
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("opened", "said", "template", "answer"),
+    [
+        ("", "[THINK]Hmm.[/THINK]Yes.", None, "Yes."),
+        (
+            "",
+            "<|channel|>analysis<|message|>Hmm.<|end|><|channel|>final<|message|>Yes.",
+            None,
+            "Yes.",
+        ),
+        ("<think>\n", "Hmm.</think>Yes.", None, "Yes."),
+        ("[THINK]", "Hmm.", None, ""),
+        ("", "<|notes|>Hmm.<|reply|>Yes.", NOTES, "Yes."),
+        ("<|notes|>", "Hmm.", NOTES, ""),
+    ],
+)
+def test_reasoning_is_found_though_its_markers_are_special_tokens(
+    local, folder, out, opened, said, template, answer
+):
+    scripted_model(folder, opened, said, template)
+    assert local(folder, *ONE, "--max-tokens=30").code == 0
+    (line,) = lines(out / "responses.jsonl")
+    assert (line["response"], line["reasoning"], line["raw"]) == (answer, "Hmm.", said)
+
+
+def test_a_device_and_a_precision_can_be_chosen(local, folder, out):
+    chat_model(folder)
+    assert "cannot use --device cuda:99" in local(folder, *ONE, "--device=cuda:99").err
+    assert "unknown --dtype" in local(folder, *ONE, "--dtype=int3").err
+    assert local(folder, *ONE, "--device=cpu", "--dtype=bfloat16").code == 0
+    assert document(out / "run.json")["identity"]["dtype"] == "bfloat16"
+    assert "dtype was bfloat16" in local(folder, *FIVE, "--device=cpu", "--dtype=float32").err
+
+
+def test_what_a_model_cannot_compute_or_fit_gets_one_line(local, folder, out):
+    model = chat_model(folder)
+    model.model.norm.weight.data[0] = float("nan")
+    model.save_pretrained(folder)
+    assert "logits are NaN" in local(folder, *ONE).err.splitlines()[-1]
+    assert lines(out / "responses.jsonl") == []
+    model.config.intermediate_size = 10**12
+    model.config.save_pretrained(folder)
+    assert "GB of memory free" in local(folder, *ONE).err.splitlines()[-1]
+    Gemma3TextConfig().save_pretrained(folder)
+    assert "overflows in float16" in local(folder, *ONE, "--dtype=float16").err
 
 
 def test_a_real_model_answers_alike_here_and_through_transformers_serve(plum, out, tmp_path):

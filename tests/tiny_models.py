@@ -1,16 +1,21 @@
 """Real architectures with tiny random weights, for tests of logic."""
 
+import re
+
 import torch
 from transformers import (
+    AddedToken,
     AutoTokenizer,
     BertConfig,
     BertForSequenceClassification,
     BertModel,
+    GPT2Config,
+    GPT2LMHeadModel,
     LlamaConfig,
     LlamaForCausalLM,
 )
 
-from tests.helpers import SMOL
+from tests.helpers import SMOL, prompt
 
 
 def chat_model(folder, seed=0, **config):
@@ -22,6 +27,29 @@ def chat_model(folder, seed=0, **config):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return model
+
+
+def scripted_model(folder, opened, said, response_template=None):
+    """A model that says `said` and stops, after a chat template that ends with `opened`."""
+    tokenizer = AutoTokenizer.from_pretrained(SMOL)
+    markers = re.findall(r"<[^>]+>|\[[^]]+]", opened + said)
+    tokenizer.add_tokens([AddedToken(marker, special=True) for marker in markers])
+    tokenizer.chat_template += opened
+    tokenizer.response_template = response_template
+    chat = [{"role": "user", "content": prompt("en", "BAL", 1)}]
+    start = len(tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]) - 1
+    tokens = [*tokenizer.encode(said), tokenizer.eos_token_id]
+    sizes = {"n_embd": 32, "n_layer": 1, "n_head": 1, "vocab_size": len(tokenizer)}
+    config = GPT2Config(**sizes, tie_word_embeddings=False, eos_token_id=tokens[-1])
+    model = GPT2LMHeadModel(config).requires_grad_(False)
+    for weight in model.parameters():
+        weight.zero_()
+    model.transformer.ln_f.weight.fill_(1)
+    # Each position stands for the token that comes next.
+    for step, token in enumerate(tokens):
+        model.transformer.wpe.weight[start + step, step] = model.lm_head.weight[token, step] = 1
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
 
 
 def bert(folder, labels=None, seed=0):

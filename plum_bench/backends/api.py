@@ -5,27 +5,32 @@ import random
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections import Counter
+from datetime import datetime
+from functools import partial
 from typing import Any
 
 import openai
 
-from plum_bench.backends.completions import Problem
+from plum_bench.backends.dispatch import Dispatcher
 from plum_bench.backends.endpoint import Endpoint
-from plum_bench.backends.protocol import Deliver, Failure, Reply, Request, Settings
-from plum_bench.backends.replies import as_unfinished_reasoning
+from plum_bench.backends.problems import Cause, Problem
+from plum_bench.backends.protocol import Access, Agenda, Failure, Reply, Request, Settings
 from plum_bench.backends.throttle import Throttle
 from plum_dataset import PlumError
 
+CONCURRENCY = 16
 ATTEMPTS = 6
 FIRST_BACKOFF = 0.5
 # Backoff doubles; under a rate limit it grows faster, to outlast a window of a minute.
 LIMITED_GROWTH = 3.3
 LONGEST_WAIT = 120
-# This many requests in a row without an answer mean that the provider is down.
-OUTAGE = 32
+# This many requests in a row without an answer mean that the provider is down, and this many
+# before the run's first answer that something is set wrongly.
+OUTAGE, FALSE_START = 32, 8
 
+# A request that is given up on may be billed all the same, and a rejected one stays rejected.
+_FEWER_ATTEMPTS: dict[Cause, int] = {"late": 3, "rejected": 1, "forbidden": 1, "starved": 1}
 _LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
 _UNSUPPORTED = re.compile(
     r"unsupported|not support|unknown|unrecogni[sz]ed|unexpected|not (?:allowed|permitted)"
@@ -35,30 +40,27 @@ _UNSUPPORTED = re.compile(
 class ApiBackend:
     """A model behind any provider in the table."""
 
-    def __init__(
-        self, prefix: str, name: str, settings: Settings, base_url: str | None, concurrency: int
-    ) -> None:
-        self._endpoint = Endpoint(prefix, base_url)
+    def __init__(self, prefix: str, name: str, settings: Settings, access: Access) -> None:
+        self._endpoint = Endpoint(prefix, access)
         self._model, self._name = f"{prefix}:{name}", name
         self._settings = settings
-        self._concurrency = concurrency
+        self._concurrency = access.concurrency or CONCURRENCY
+        self._dispatcher = Dispatcher(self._concurrency, self._endpoint.timeout)
         provider = self._endpoint.provider
         self._limit_field = provider.limit_field
         self._omitted = set() if provider.takes_seed else {"seed"}
         # Whether the run holds a reply, from this command or an earlier one.
         self._answered = False
-        self._probed = False
-        self._reasoning_unmarked = False
+        self._reached = False
         self._failed_in_a_row = 0
-        self._stop: Exception | None = None
 
     def identity(self) -> dict[str, str]:
         return {"model": self._model, "endpoint": self._endpoint.place}
 
-    def prepare(self, earlier: Reply | None) -> None:
+    def prepare(self, earlier: Reply | None, started: datetime) -> None:
         self._endpoint.find_key()
         if earlier:
-            self._answered, self._reasoning_unmarked = True, earlier.reasoning_unmarked
+            self._answered = True
             self._omitted = {"seed", "temperature"} - earlier.sent.keys()
             self._limit_field = next(name for name in _LIMIT_FIELDS if name in earlier.sent)
 
@@ -74,60 +76,42 @@ class ApiBackend:
         except LookupError:
             return None
 
-    def answer(self, requests: Sequence[Request], deliver: Deliver) -> None:
-        asyncio.run(self._answer(enumerate(requests), deliver))
-        if self._stop:
-            raise self._stop
+    def answer(self, agenda: Agenda) -> None:
+        asyncio.run(self._answer(agenda))
 
-    async def _answer(self, waiting: Iterator[tuple[int, Request]], deliver: Deliver) -> None:
+    async def _answer(self, agenda: Agenda) -> None:
         throttle = Throttle(self._concurrency)
         async with self._endpoint.connect() as client:
-
-            async def work(share: Iterator[tuple[int, Request]]) -> None:
-                for place, request in share:
-                    if self._stop:
-                        return
-                    # After a stop, what is in flight is paid for: it still arrives and is kept.
-                    try:
-                        deliver(place, await self._ask(client, throttle, request))
-                    except Exception as error:
-                        self._stop = self._stop or error
-
-            if not self._probed:
-                # One request goes alone, so that a wrong key, model or parameter costs no more.
-                await work(islice(waiting, 1))
-            await asyncio.gather(*(work(waiting) for _ in range(self._concurrency)))
+            await self._dispatcher.work(agenda, partial(self._ask, client, throttle))
 
     async def _ask(
         self, client: openai.AsyncOpenAI, throttle: Throttle, request: Request
     ) -> Reply | Failure:
         conversation = {"model": self._name, "messages": request.messages}
-        attempt = 0
+        attempts: Counter[Cause] = Counter()
         while True:
             async with throttle.slot() as sent_at:
-                if self._stop:
-                    raise self._stop
+                if self._dispatcher.stop:
+                    raise self._dispatcher.stop
                 sent = self._parameters(request)
                 outcome = await self._endpoint.send(client, conversation, sent)
                 if isinstance(outcome, Reply):
                     throttle.recover()
-                    return self._accept(outcome)
+                    self._answered, self._reached, self._failed_in_a_row = True, True, 0
+                    return outcome
                 self._stop_if_hopeless(outcome)
-                if outcome.cause in ("limited", "busy"):
+                cause = outcome.cause
+                if cause in ("limited", "busy", "late"):
                     throttle.ease(sent_at, outcome.retry_after or 0)
-            if outcome.cause == "rejected" and self._reword(outcome):
+            # Another request may have met the same rejection first, and changed the wording.
+            if cause == "rejected" and (sent != self._parameters(request) or self._reword(outcome)):
                 continue
-            attempt += 1
-            if outcome.cause == "rejected" or attempt == ATTEMPTS:
+            attempts[cause] += 1
+            if attempts.total() == ATTEMPTS or attempts[cause] == _FEWER_ATTEMPTS.get(cause):
                 return self._give_up(outcome)
-            growth = LIMITED_GROWTH if outcome.cause == "limited" else 2
-            backoff = FIRST_BACKOFF * growth ** (attempt - 1) * random.uniform(0.75, 1.25)
+            growth = LIMITED_GROWTH if cause == "limited" else 2
+            backoff = FIRST_BACKOFF * growth ** (attempts.total() - 1) * random.uniform(0.75, 1.25)
             await asyncio.sleep(backoff if outcome.retry_after is None else outcome.retry_after)
-
-    def _accept(self, reply: Reply) -> Reply:
-        self._answered, self._probed, self._failed_in_a_row = True, True, 0
-        self._reasoning_unmarked |= reply.reasoning_unmarked
-        return as_unfinished_reasoning(reply) if self._reasoning_unmarked else reply
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         settings = self._settings
@@ -160,12 +144,20 @@ class ApiBackend:
         return True
 
     def _stop_if_hopeless(self, problem: Problem) -> None:
-        variable = self._endpoint.provider.key_variable
-        reasons = {
-            "key": f"{self._endpoint.url} refuses the key: check {variable or 'the server'}",
-            "credit": f"the credit for {self._model} is used up: add some, then run this again",
-            "model": f"{self._endpoint.url} does not serve {self._name!r} to you: check the name",
+        endpoint, again = self._endpoint, "then run this again"
+        reasons: dict[Cause, str] = {
+            "key": f"{endpoint.url} refuses the key: check "
+            f"{endpoint.provider.key_variable or 'the server'}",
+            "credit": f"the credit for {self._model} is used up: add some, {again}",
+            "cap": f"the key or its account has reached a spending limit: raise it, {again}",
+            "daily": f"the daily quota of {self._model} is used up: run this again tomorrow",
+            "model": f"{endpoint.url} does not serve {self._name!r} to you: check the name",
+            "address": endpoint.wrong_address(),
+            "blocked": f"a proxy or firewall blocks {endpoint.url}: get access to it, {again}",
         }
+        # Once the run has an answer, this is more likely about one conversation than about all.
+        if not self._answered:
+            reasons["forbidden"] = f"{endpoint.url} forbids this key to ask {self._name!r}"
         if problem.cause in reasons:
             raise PlumError(f"{reasons[problem.cause]}. {_brief(problem)}")
         if problem.retry_after and problem.retry_after > LONGEST_WAIT:
@@ -175,13 +167,18 @@ class ApiBackend:
             )
 
     def _give_up(self, problem: Problem) -> Failure:
-        if problem.cause == "unreachable" and not self._probed:
-            raise PlumError(f"cannot reach {self._endpoint.url}: {_brief(problem)}")
+        reason = _brief(problem)
+        if problem.cause == "unreachable" and not self._reached:
+            raise PlumError(f"cannot reach {self._endpoint.url}: {reason}")
+        if problem.cause == "unreadable" and not self._reached:
+            raise PlumError(f"{self._endpoint.wrong_address()}. What it sends is {reason}")
+        if problem.cause == "starved":
+            return Failure(f"{reason}. {self._settings.more_reasoning()}", starved=True)
         # Conversations that are always rejected must not bar the rest on every resume.
         self._failed_in_a_row += problem.cause != "rejected" or not self._answered
-        if self._failed_in_a_row >= OUTAGE:
-            raise PlumError(f"{OUTAGE} requests in a row failed, the last with {_brief(problem)}")
-        return Failure(_brief(problem))
+        if self._failed_in_a_row >= (most := OUTAGE if self._answered else FALSE_START):
+            raise PlumError(f"{most} requests in a row failed, the last with {reason}")
+        return Failure(reason)
 
 
 def _brief(problem: Problem) -> str:

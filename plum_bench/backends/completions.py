@@ -1,104 +1,117 @@
 """Reads what a chat completions endpoint sends back, which the SDK does not validate."""
 
-import json
-import re
-import time
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, OnErrorOmit, ValidationError, WrapValidator
 
+from plum_bench.backends.problems import Problem, is_filtered, parsed, read_problem
 from plum_bench.backends.protocol import Reply
 from plum_bench.backends.replies import make_reply
 
-_NO_CREDIT = re.compile(
-    r"insufficient_quota|credit.balance|spend_limit|usage_limit_exceeded|billing_hard_limit"
-)
-_BAD_KEY = re.compile(r"invalid.api.key|api.key.(?:not.valid|invalid|expired)|valid api key")
-_NO_MODEL = re.compile(
-    r"model_not_(?:found|supported)|model not exist|not a valid model|invalid model"
-)
-_MODERATED = re.compile(
-    r"content.filter|content.policy|content exists risk|(?:input|prompt) was flagged"
-)
-_RETRY_DELAY = re.compile(r'"retryDelay":\s*"(\d+(?:\.\d+)?)s"')
+T = TypeVar("T")
+
 _RETRYABLE_FINISHES = ("error", "abort", "insufficient_system_resource")
+_LENGTH_FINISHES = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_TEXT_PARTS = ("text", "output_text")
+# The finishes with which a model may really have said nothing.
+_PLAIN_FINISHES = ("stop", "length", "end_turn", "eos", "eos_token", "stop_sequence")
+# Fields of a choice whose text is no answer.
+_NOT_ANSWERS = ("role", "type", "name", "id", "logprobs", "extra_content", "content_filter_results")
+_NOT_ANSWER_WORDS = ("reason", "think", "stop")
+# Saying nothing takes an end token, and perhaps some white space or an empty block of reasoning.
+_MOST_SILENT_TOKENS = 32
 
-# `limited` is a rate limit, `busy` an overloaded server, and `passing` any other brief fault.
-Cause = Literal["key", "credit", "model", "limited", "busy", "passing", "unreachable", "rejected"]
+
+def _or_none(value: Any, validate: Any) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
 
 
-@dataclass(frozen=True)
-class Problem:
-    """Why a request got no answer."""
+# An odd value beside the answer is no reason to pay for the answer again.
+_Side = Annotated[T | None, WrapValidator(_or_none)]
 
-    cause: Cause
-    detail: str
-    retry_after: float | None = None
-    # The parameters that a rejection names.
-    blamed: tuple[str, ...] = ()
+
+class _Part(BaseModel):
+    type: str = "text"
+    text: str = ""
 
 
 class _Message(BaseModel):
-    content: str | list[dict[str, Any]] | None = None
-    refusal: str | None = None
-    reasoning: str | None = None
-    reasoning_content: str | None = None
+    content: str | list[OnErrorOmit[_Part]] | None = None
+    refusal: _Side[str] = None
+    reasoning: _Side[str] = None
+    reasoning_content: _Side[str] = None
 
 
 class _Choice(BaseModel):
     message: _Message | None = None
-    finish_reason: str | None = None
+    # Where the older completions protocol has it.
+    text: _Side[str] = None
+    finish_reason: _Side[str] = None
     error: Any = None
+
+    def said(self) -> str:
+        content = (self.message and self.message.content) or self.text or ""
+        if isinstance(content, str):
+            return content
+        return "".join(part.text for part in content if part.type in _TEXT_PARTS)
 
 
 class _UsageDetails(BaseModel):
-    reasoning_tokens: int | None = None
+    reasoning_tokens: _Side[int] = None
 
 
 class _Usage(BaseModel):
-    completion_tokens_details: _UsageDetails | None = None
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    total_tokens: int | None = None
+    completion_tokens_details: _Side[_UsageDetails] = None
+    prompt_tokens: _Side[int] = None
+    completion_tokens: _Side[int] = None
+    total_tokens: _Side[int] = None
 
 
 class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
-    model: str | None = None
-    usage: _Usage | None = None
+    model: _Side[str] = None
+    # OpenRouter's name for the host that answered.
+    provider: _Side[str] = None
+    usage: _Side[_Usage] = None
 
 
 def read_outcome(
     status: int, headers: Mapping[str, str], body: str, sent: dict[str, Any]
 ) -> Reply | Problem:
-    """Classify one HTTP response."""
+    """Classify one HTTP response. When in doubt, the request failed."""
+    data = parsed(body) or {}
+    error = data.get("error")
+    if status == 200 and error:
+        code = error.get("code") if isinstance(error, dict) else None
+        status = code if isinstance(code, int) and 400 <= code < 600 else 500
+    if is_filtered(error):
+        return make_reply("", "content_filter", input_tokens=0, output_tokens=0, sent=sent)
     if status != 200:
-        return _read_error(status, headers, body, sent)
+        return read_problem(status, headers, body, sent)
     try:
-        data = json.loads(body)
-        data = data[0] if isinstance(data, list) and data else data  # Gemini wraps its errors.
-        if isinstance(data, dict) and data.get("error"):
-            return _read_error(_inner_status(data["error"]), headers, body, sent)
         completion = _Completion.model_validate(data)
-    except (json.JSONDecodeError, ValidationError):
-        return Problem("passing", f"not a chat completion: {body}")
-    return _read_choice(completion, body, sent)
-
-
-def _read_choice(completion: _Completion, body: str, sent: dict[str, Any]) -> Reply | Problem:
-    choice, usage = completion.choices[0], completion.usage or _Usage()
+    except ValidationError:
+        return Problem("unreadable", f"not a chat completion: {body}")
+    choice = completion.choices[0]
     if choice.error or choice.finish_reason in _RETRYABLE_FINISHES:
         return Problem("passing", f"the provider broke off: {choice.error or choice.finish_reason}")
-    message = choice.message or _Message()
-    if not (choice.finish_reason or message.content or message.refusal):
+    reply = _reply(completion, sent)
+    if reply.status != "empty":
+        return reply
+    if not choice.finish_reason:
         return Problem("passing", f"neither text nor a reason for none: {body}")
-    content = message.content or ""
-    if isinstance(content, list):
-        content = "".join(str(part.get("text")) for part in content if part.get("type") == "text")
+    if not reply.raw and _may_hide_text(reply, data):
+        return Problem("rejected", f"no answer where the chat protocol has it: {body}")
+    return reply
+
+
+def _reply(completion: _Completion, sent: dict[str, Any]) -> Reply:
+    choice, usage = completion.choices[0], completion.usage or _Usage()
+    message = choice.message or _Message()
     output_tokens = usage.completion_tokens
     reasoning_tokens = (usage.completion_tokens_details or _UsageDetails()).reasoning_tokens
     if usage.total_tokens and usage.prompt_tokens and output_tokens is not None:
@@ -106,49 +119,39 @@ def _read_choice(completion: _Completion, body: str, sent: dict[str, Any]) -> Re
         hidden = max(usage.total_tokens - usage.prompt_tokens - output_tokens, 0)
         output_tokens, reasoning_tokens = output_tokens + hidden, hidden or reasoning_tokens
     return make_reply(
-        content,
-        "length" if choice.finish_reason == "model_length" else choice.finish_reason,
+        choice.said(),
+        "length" if choice.finish_reason in _LENGTH_FINISHES else choice.finish_reason,
         reasoning_tokens=reasoning_tokens,
         reasoning=message.reasoning_content or message.reasoning or "",
         refusal=message.refusal or "",
         input_tokens=usage.prompt_tokens,
         output_tokens=output_tokens,
         served_model=completion.model or None,
+        served_by=completion.provider or None,
         sent=sent,
     )
 
 
-def _inner_status(error: Any) -> int:
-    code = error.get("code") if isinstance(error, dict) else None
-    return code if isinstance(code, int) and 400 <= code < 600 else 500
+def _may_hide_text(empty: Reply, data: dict[str, Any]) -> bool:
+    """Say whether a reply without text holds some elsewhere, or was billed for some."""
+    billed = (empty.output_tokens or 0) - (empty.reasoning_tokens or 0)
+    is_explained = empty.reasoning or empty.finish_reason == "length"
+    return (
+        empty.finish_reason not in _PLAIN_FINISHES
+        or (billed > _MOST_SILENT_TOKENS and not is_explained)
+        or any(_texts(data["choices"]))
+        # Beside the choices, single words are ids and the like.
+        or any(" " in text for text in _texts(data | {"model": None, "provider": None}))
+    )
 
 
-def _read_error(
-    status: int, headers: Mapping[str, str], body: str, sent: dict[str, Any]
-) -> Reply | Problem:
-    text, detail, wait = body.lower(), f"HTTP {status}: {body}", _retry_after(headers, body)
-    if _NO_CREDIT.search(text) or (status == 402 and wait is None):
-        return Problem("credit", detail)
-    if status in (400, 403) and _MODERATED.search(text):
-        return make_reply("", "content_filter", input_tokens=0, output_tokens=0, sent=sent)
-    if status == 401 or _BAD_KEY.search(text):
-        return Problem("key", f"HTTP {status}")  # The body may quote part of the key.
-    if status in (403, 404, 405) or 300 <= status < 400 or _NO_MODEL.search(text):
-        return Problem("model", detail)
-    if status in (402, 429):
-        return Problem("limited", detail, wait)
-    if status in (408, 409) or status >= 500:
-        return Problem("busy" if status in (503, 529) else "passing", detail, wait)
-    # Some servers quote the whole request back, which names every parameter as a key.
-    blamed = (name for name in sent if re.search(rf"\b{re.escape(name)}\b(?!\\?\":)", text))
-    return Problem("rejected", detail, blamed=tuple(blamed))
-
-
-def _retry_after(headers: Mapping[str, str], body: str) -> float | None:
-    in_body = _RETRY_DELAY.search(body)
-    value = headers.get("retry-after", in_body[1] if in_body else "")
-    with suppress(ValueError):
-        return max(0.0, float(value))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    return None
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value.strip()
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, dict):
+        for name, item in value.items():
+            if name not in _NOT_ANSWERS and not any(word in name for word in _NOT_ANSWER_WORDS):
+                yield from _texts(item)

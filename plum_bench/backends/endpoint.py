@@ -1,36 +1,50 @@
 """One provider's address and key. The key goes to that address, and nowhere else."""
 
+import asyncio
 import os
+import re
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
 import openai
 
-from plum_bench.backends.completions import Problem, read_outcome
-from plum_bench.backends.protocol import Reply
+from plum_bench.backends.completions import read_outcome
+from plum_bench.backends.problems import Problem
+from plum_bench.backends.protocol import Access, Reply
 from plum_bench.backends.providers import PROVIDERS
 from plum_dataset.errors import PlumError, one_line
+
+# In seconds, for one attempt from its start to its last byte.
+TIMEOUT = 600
 
 _PLAIN_HEADERS = (
     *("host", "accept", "accept-encoding", "connection", "user-agent"),
     *("content-type", "content-length"),
 )
-# A self-hosted server may queue every request in flight behind one another.
-_TIMEOUTS = {False: openai.Timeout(900, connect=10), True: openai.Timeout(7200, connect=10)}
+_HEADER = re.compile(r"([\w-]+)\s*[:=]\s*([!-~][ -~]*)", re.ASCII)
+# Azure's older addresses need this one. Any other query may hold a key.
+_HARMLESS_QUERY = re.compile(r"(?:api-version=[\w-]+)?")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Local servers take dummy keys such as "password", which an answer may contain innocently.
 _SHORTEST_REAL_KEY = 16
+_SHORTEST_HIDDEN = 4
 
 
 class Endpoint:
     """Sends single requests through the `openai` SDK."""
 
-    def __init__(self, prefix: str, base_url: str | None) -> None:
+    def __init__(self, prefix: str, access: Access) -> None:
         self.provider = PROVIDERS[prefix]
-        self.url = base_url or self.provider.base_url or ""
-        self._completions = f"{self.url.rstrip('/')}/chat/completions"
+        self.url = access.base_url or self.provider.base_url or ""
+        self.timeout = TIMEOUT if access.timeout is None else access.timeout
+        if not self.timeout > 0:
+            raise PlumError("--timeout must be more than 0 seconds")
+        root, mark, query = self.url.partition("?")
+        self._completions = f"{root.rstrip('/')}/chat/completions{mark}{query}"
         self._prefix = prefix
         self._key = ""
+        self._headers = _read_headers(access.headers)
         try:
             address = urlsplit(self.url)
             port = address.port
@@ -38,10 +52,10 @@ class Endpoint:
             raise PlumError(f"--base-url is not a valid address: {error}") from None
         if address.scheme not in ("http", "https") or not address.hostname:
             raise PlumError(f"{prefix}: models need a --base-url such as http://localhost:8000/v1")
-        if "@" in address.netloc or address.query:
+        if "@" in address.netloc or not _HARMLESS_QUERY.fullmatch(address.query):
             raise PlumError(
                 "--base-url is recorded, so it may hold no password or query: "
-                f"put the key in {PROVIDERS['compatible'].key_variable}"
+                f"put the key in {PROVIDERS['compatible'].key_variable}, or in a --header"
             )
         # A local server may come back on another port.
         host = address.hostname if port is None else f"{address.hostname}:{port}"
@@ -64,6 +78,15 @@ class Endpoint:
                 "unset it, or use compatible:NAME --base-url URL"
             )
 
+    def wrong_address(self) -> str:
+        """Say that the address leads to no chat API."""
+        if not self.provider.self_hosted:
+            return f"{self._completions} is not found: check the model's name, and any proxy"
+        return (
+            f"the base URL is wrong, since {self._completions} is no chat API: "
+            "give the --base-url before /chat/completions, which usually ends in /v1"
+        )
+
     def connect(self) -> openai.AsyncOpenAI:
         """Return a client that neither retries nor follows redirects."""
         # The SDK's default transport takes half as much again of the processor per request.
@@ -71,10 +94,10 @@ class Endpoint:
             follow_redirects=False, event_hooks={"request": [self._set_headers]}
         )
         return openai.AsyncOpenAI(
-            base_url=self.url,
+            base_url=self.url.partition("?")[0],
             api_key="unused",
             max_retries=0,
-            timeout=_TIMEOUTS[self.provider.self_hosted],
+            timeout=openai.Timeout(None, connect=10),
             http_client=transport,
         )
 
@@ -83,7 +106,9 @@ class Endpoint:
     ) -> Reply | Problem:
         """Make one attempt."""
         try:
-            raw = await client.post(self._completions, body=conversation | sent, cast_to=bytes)
+            # The client's own limit is between bytes, and some servers send blanks while they hang.
+            async with asyncio.timeout(self.timeout):
+                raw = await client.post(self._completions, body=conversation | sent, cast_to=bytes)
             status, headers, body = 200, {}, raw.decode(errors="replace")
         except openai.APIStatusError as error:
             status, headers, body = (
@@ -91,16 +116,19 @@ class Endpoint:
                 dict(error.response.headers),
                 error.response.text,
             )
+        except TimeoutError:
+            return Problem("late", f"no reply within {self.timeout:g} s (--timeout)")
         except openai.APIConnectionError as error:
-            if _timed_out(error):
-                return Problem("busy", "no reply in time")
-            return Problem("unreachable", self._hide_key(one_line(error.__cause__ or error)))
-        if status != 200 or len(self._key) >= _SHORTEST_REAL_KEY:
-            body = self._hide_key(body)
-        return read_outcome(status, headers, body, sent)
+            return Problem("unreachable", self._hide_secrets(one_line(error.__cause__ or error)))
+        shortest = _SHORTEST_REAL_KEY if status == 200 else _SHORTEST_HIDDEN
+        return read_outcome(status, headers, self._hide_secrets(body, shortest), sent)
 
-    def _hide_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) > 3 else text
+    def _hide_secrets(self, text: str, shortest: int = _SHORTEST_HIDDEN) -> str:
+        # The last word of a header's value is the secret in "Bearer SECRET".
+        for secret in (self._key, *(value.split()[-1] for value in self._headers.values())):
+            if len(secret) >= shortest:
+                text = text.replace(secret, "[key]")
+        return text
 
     async def _set_headers(self, request: Any) -> None:
         # The SDK adds headers from OPENAI_* variables, whichever host it is talking to.
@@ -109,8 +137,11 @@ class Endpoint:
                 del request.headers[name]
         if self._key:
             request.headers["Authorization"] = f"Bearer {self._key}"
+        request.headers.update(self._headers)
 
 
-def _timed_out(error: BaseException | None) -> bool:
-    """Go by the first cause, since the transport calls a dropped connection a timeout too."""
-    return error is not None and (isinstance(error, TimeoutError) or _timed_out(error.__cause__))
+def _read_headers(lines: Sequence[str]) -> dict[str, str]:
+    matches = [_HEADER.fullmatch(line.strip()) for line in lines]
+    if not all(matches):  # The message must not repeat what may be a key.
+        raise PlumError('--header takes "NAME: VALUE", on one line and in ASCII')
+    return {match[1]: match[2] for match in matches if match}

@@ -2,26 +2,28 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import torch
-from jinja2 import TemplateError
 from pydantic import BaseModel, Field, ValidationError
-from transformers import AutoModelForCausalLM, GenerationConfig
+from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig
 from transformers.utils import cached_file
 
+from plum_bench.backends.chat_format import ChatFormat
 from plum_bench.backends.decoding import decode
 from plum_bench.backends.decoding.rows import Row
-from plum_bench.backends.protocol import Deliver, Failure, Reply, Request, Settings, first_mistake
-from plum_bench.backends.replies import THINK_TAGS, make_reply
-from plum_dataset.checkpoint import Checkpoint
+from plum_bench.backends.placement import Placement, place
+from plum_bench.backends.protocol import Access, Agenda, Reply, Request, Settings, first_mistake
+from plum_bench.backends.replies import make_reply
+from plum_dataset.checkpoint import Checkpoint, quiet_loading
 from plum_dataset.errors import PlumError, loading_model
 from plum_metric.encoders.loading import load_model, load_tokenizer
 from plum_metric.encoders.products import with_fast_products
-from plum_metric.encoders.runtime import best_device
+
+# What PyTorch says on a GPU and on a processor. Only CUDA has an error class for it.
+_NO_MEMORY = ("out of memory", "can't allocate memory")
 
 
 class _ExtraBody(BaseModel, extra="forbid", strict=True):
@@ -33,7 +35,7 @@ class _ExtraBody(BaseModel, extra="forbid", strict=True):
 class LocalBackend:
     """Continues at most `concurrency` conversations at once."""
 
-    def __init__(self, name: str, settings: Settings, concurrency: int | None) -> None:
+    def __init__(self, name: str, settings: Settings, access: Access) -> None:
         try:
             _ExtraBody.model_validate(settings.extra_body)
         except ValidationError as error:
@@ -41,7 +43,7 @@ class LocalBackend:
             raise PlumError(f"{first_mistake(error)} (a local model takes {fields})") from None
         self._name = name
         self._settings = settings
-        self._concurrency = concurrency
+        self._access = access
         self._model: Any = None
 
     def identity(self) -> dict[str, str]:
@@ -49,12 +51,14 @@ class LocalBackend:
         identity = {
             "weights": self._checkpoint.identity(),
             "chat_template": hashlib.sha256(template).hexdigest()[:12],
-            "dtype": str(_dtype()).removeprefix("torch."),
+            "dtype": self._placement.dtype_name,
         }
         return identity | ({"base_weights": self._base.identity()} if self._base else {})
 
-    def prepare(self, earlier: Reply | None) -> None:
-        model = load_model(self._base or self._checkpoint, AutoModelForCausalLM, dtype=_dtype())
+    def prepare(self, earlier: Reply | None, started: datetime) -> None:
+        placement, source = self._placement, self._base or self._checkpoint
+        placement.check_room(self._config, self._name)
+        model = load_model(source, AutoModelForCausalLM, placement.dtype, placement.device)
         if self._base:
             from peft import PeftModel
 
@@ -71,56 +75,52 @@ class LocalBackend:
             eos_token_id=sorted(ends) or None, pad_token_id=min(ends, default=0)
         )
         self._model = with_fast_products(model)
+        options = self._settings.extra_body.get("chat_template_kwargs", {})
+        self._format = ChatFormat(self._name, self._tokenizer, options, started)
 
     def price(self, input_tokens: int, output_tokens: int) -> float:
         return 0.0
 
-    def answer(self, requests: Sequence[Request], deliver: Deliver) -> None:
-        window = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
-        rows = []
-        for place, request in enumerate(requests):
-            prompt = self._prompt(request)
-            room = window - len(prompt) if window else self._settings.token_limit
-            if room > 0:
-                history = tuple(message["content"] for message in request.messages[:-1])
-                limit = min(room, self._settings.token_limit)
-                rows.append(Row(place, prompt, history, request.seed, limit))
-            else:
-                deliver(place, Failure(f"the conversation overflows the model's {window} tokens"))
-
-        def finish(row: Row, ended: bool) -> None:
-            deliver(row.place, self._reply(row, ended))
-
+    def answer(self, agenda: Agenda) -> None:
         try:
-            # A local model does not drift, so the order of rows can serve speed.
-            decode(self._model, rows, self._settings, self._concurrency, finish)
+            while requests := agenda.take():
+                self._continue(requests, agenda)
         except RuntimeError as error:
-            if "out of memory" not in str(error):  # MPS has no error class for it.
+            if not any(words in str(error) for words in _NO_MEMORY):
                 raise
             raise PlumError("out of memory: run this again with a lower --concurrency") from None
 
-    def _prompt(self, request: Request) -> list[int]:
-        options = self._settings.extra_body.get("chat_template_kwargs", {})
-        try:
-            encoded = self._tokenizer.apply_chat_template(
-                request.messages, add_generation_prompt=True, return_dict=True, **options
-            )
-        except (TemplateError, TypeError) as error:
-            raise PlumError(f"the chat template of {self._name} fails: {error}") from error
-        return list(encoded["input_ids"])
+    def _continue(self, requests: list[Request], agenda: Agenda) -> None:
+        limit = self._settings.token_limit
+        window = getattr(self._model.config.get_text_config(), "max_position_embeddings", None)
+        rows = []
+        for number, request in enumerate(requests):
+            prompt = self._format.prompt(request.messages)
+            room = min(window - len(prompt), limit) if window else limit
+            if room <= 0:
+                raise _overflow(request, len(prompt) + room)
+            history = tuple(message["content"] for message in request.messages[:-1])
+            rows.append(Row(number, prompt, history, request.seed, room))
+
+        def finish(row: Row, ended: bool) -> None:
+            if not ended and row.limit < limit:  # It would pass for an answer cut at the limit.
+                raise _overflow(requests[row.place], len(row.prompt) + row.limit)
+            agenda.deliver(requests[row.place], self._reply(row, ended))
+
+        # A local model does not drift, so the order of rows can serve speed.
+        decode(self._model, rows, self._settings, self._access.concurrency, finish)
 
     def _reply(self, row: Row, ended: bool) -> Reply:
-        tokens, opening = row.generated, THINK_TAGS[0]
-        opened = self._tokenizer.decode(row.prompt[-8:]).rstrip().endswith(opening)
-        shown = [token for token in (tokens[:-1] if ended else tokens) if token not in self._hidden]
+        text, parts = self._format.read(row.prompt, row.generated[:-1] if ended else row.generated)
         settings = self._settings
         sent = {"max_tokens": settings.token_limit, "temperature": settings.temperature}
         sent |= {"seed": row.seed} | ({"top_p": settings.top_p} if settings.top_p else {})
         return make_reply(
-            (opening if opened else "") + self._tokenizer.decode(shown),
+            text,
             "stop" if ended else "length",
+            parts=parts,
             input_tokens=len(row.prompt),
-            output_tokens=len(tokens),
+            output_tokens=len(row.generated),
             sent=sent | settings.extra_body,
         )
 
@@ -135,10 +135,14 @@ class LocalBackend:
         return Checkpoint(repo, revision or None)
 
     @cached_property
-    def _hidden(self) -> set[int]:
-        """The special tokens, but for those that mark reasoning."""
-        added = self._tokenizer.added_tokens_decoder.items()
-        return {n for n, token in added if token.special and token.content not in THINK_TAGS}
+    def _config(self) -> Any:
+        with quiet_loading():
+            source = self._base or self._checkpoint
+            return source.load(AutoConfig.from_pretrained, trust_remote_code=False)
+
+    @cached_property
+    def _placement(self) -> Placement:
+        return place(self._config, self._access.device, self._access.dtype)
 
     @cached_property
     def _base(self) -> Checkpoint | None:
@@ -174,10 +178,9 @@ def _optional_file(checkpoint: Checkpoint, name: str) -> Path | None:
     return Path(found) if found else None
 
 
-def _dtype() -> torch.dtype:
-    device = best_device()
-    if device == "cpu":
-        return torch.float32  # Several times faster than bfloat16 on most processors.
-    if device == "cuda" and not torch.cuda.is_bf16_supported(including_emulation=False):
-        return torch.float16
-    return torch.bfloat16
+def _overflow(request: Request, window: int) -> PlumError:
+    return PlumError(
+        f"{request.name} overflows the model's {window:,} tokens of context before its answer "
+        f"ends. Start again with another --out and --max-tokens {max(window // 4, 1)}, which "
+        "leaves room for two earlier replies"
+    )

@@ -49,6 +49,18 @@ def run(
     concurrency: Annotated[
         int | None, Option(min=1, help="Requests at once.  [default: 16; up to 256 for hf:]")
     ] = None,
+    timeout: Annotated[
+        float | None, Option(metavar="SECONDS", help="For one request to an API.  [default: 600]")
+    ] = None,
+    header: Annotated[
+        list[str] | None, Option(metavar="'NAME: VALUE'", help="Sent to the API, and not recorded.")
+    ] = None,
+    device: Annotated[str | None, Option(help="For hf:, such as cpu or cuda:1.")] = None,
+    dtype: Annotated[str | None, Option(help="For hf: float32, bfloat16 or float16.")] = None,
+    ask_again: Annotated[
+        list[str] | None,
+        Option(metavar="STATUS", help="Ask again for stored replies, such as filtered,empty."),
+    ] = None,
     cluster: ClusterOption = None,
     score: Annotated[bool, Option(help="Score and report after generating.")] = True,
     dry_run: Annotated[bool, Option("--dry-run", help="Only print requests and cost.")] = False,
@@ -57,7 +69,13 @@ def run(
     from pydantic import ValidationError
 
     from plum_bench.backends import open_backend
-    from plum_bench.backends.protocol import STANDARD_MAX_TOKENS, Settings, first_mistake
+    from plum_bench.backends.protocol import (
+        STANDARD_MAX_TOKENS,
+        STATUSES,
+        Access,
+        Settings,
+        first_mistake,
+    )
     from plum_bench.run.folder import RunFolder
     from plum_bench.run.plan import Selection
     from plum_bench.run.runner import Run
@@ -86,12 +104,15 @@ def run(
     job = Run(
         model=model,
         profile=find_profile(profile, replacements(scorer_model)),
-        backend=open_backend(model, settings, base_url, concurrency),
+        backend=open_backend(
+            model, settings, Access(base_url, concurrency, timeout, header or (), device, dtype)
+        ),
         settings=settings,
         corpus=open_corpus(corpus),
         selection=selection,
         folder=RunFolder(out),
         cluster=cluster,
+        again=_chosen("ask-again", ask_again, STATUSES) if ask_again else (),
     )
     if dry_run:
         job.dry_run(print)

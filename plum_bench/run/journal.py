@@ -27,6 +27,11 @@ def read_replies(path: Path) -> dict[Key, Line]:
     return read_lines(path, REPLY_FIELDS)
 
 
+def as_bytes(line: Line) -> bytes:
+    """Return a line as it is stored."""
+    return json.dumps(line, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
 class Journal:
     """An open journal. `lines` holds all that is on disk."""
 
@@ -46,7 +51,7 @@ class Journal:
 
     def append(self, line: Line) -> None:
         """Put a line on disk."""
-        self._write(json.dumps(line, ensure_ascii=False).encode() + b"\n")
+        self._write(as_bytes(line))
         self.lines[key_of(line)] = line
 
     def _write(self, data: bytes) -> None:

@@ -1,7 +1,7 @@
 """Which replies a selection calls for."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,6 +49,14 @@ class Job:
         digest = hashlib.sha256("|".join(map(str, (seed, *self.key))).encode()).digest()
         return int.from_bytes(digest[:4]) >> 1
 
+    def rank(self, seed: int) -> tuple[int, ...]:
+        """Order jobs by stage: per repeat, each history turn, then the answers.
+
+        A stage is shuffled, so that drift at the provider is not confounded with tone.
+        """
+        turn = 0 if self.is_answer else len(self.earlier)
+        return self.repeat, self.is_answer, turn, self.draw(seed)
+
 
 def key_of(line: dict[str, Any]) -> Key:
     """Return a stored line's key."""
@@ -76,18 +84,6 @@ def plan(corpus: Corpus, selection: Selection) -> list[Job]:
     if not answers:
         raise PlumError(f"the corpus {corpus.name} has no prompts in this selection")
     return [*dict.fromkeys(turn for job in answers for turn in job.earlier), *answers]
-
-
-def waves(jobs: Iterable[Job], seed: int) -> list[list[Job]]:
-    """Group jobs so that each needs only earlier waves: per repeat, each turn, then answers.
-
-    A wave is shuffled, so that drift at the provider is not confounded with tone.
-    """
-    grouped: dict[tuple[int, bool, int], list[Job]] = {}
-    for job in sorted(jobs, key=lambda job: job.draw(seed)):
-        stage = 0 if job.is_answer else len(job.earlier)
-        grouped.setdefault((job.repeat, job.is_answer, stage), []).append(job)
-    return [grouped[stage] for stage in sorted(grouped)]
 
 
 def _history(prompt: Prompt, history: str, repeat: int) -> tuple[Job, ...]:

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from plum_bench.backends.protocol import PROTOCOL, Settings, first_mistake
+from plum_bench.files import short_hash
 from plum_bench.run.plan import Job, Selection
 from plum_dataset import Corpus, PlumError, Prompt
 
@@ -75,6 +76,10 @@ class RunRecord(_Versioned):
             for name in before | after
             if before.get(name) != after.get(name)
         ]
+
+    def fingerprint(self) -> str:
+        """Hash all that would change an answer to the same conversation."""
+        return short_hash([self.identity, self.settings.model_dump()])
 
     def _deciding(self) -> dict[str, Any]:
         rest = {"protocol": self.protocol, "the corpus hash": self.corpus.hash}

@@ -1,12 +1,20 @@
 """One `plum run`: checks all that it can, then generates, scores and reports."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from operator import itemgetter
+from datetime import datetime
 
 from plum_bench.backends import LOCAL
-from plum_bench.backends.protocol import PROTOCOL, Backend, Reply, Settings
+from plum_bench.backends.protocol import (
+    BLANK_STATUSES,
+    PROTOCOL,
+    STATUSES,
+    Backend,
+    Reply,
+    Settings,
+)
 from plum_bench.files import locked
 from plum_bench.run import cost
 from plum_bench.run.folder import RunFolder
@@ -14,6 +22,7 @@ from plum_bench.run.generation import OnAnswer, generate
 from plum_bench.run.journal import Line
 from plum_bench.run.plan import Job, Key, Selection, plan
 from plum_bench.run.record import RunRecord, new_record, new_visit, read_record
+from plum_bench.run.review import Review, review
 from plum_bench.scoring import Assessor, open_assessor
 from plum_dataset import Corpus, PlumError, parallel
 from plum_dataset.terms import TOPICS
@@ -34,13 +43,16 @@ class Run:
     profile: Profile
     folder: RunFolder
     cluster: str | None = None
+    # The statuses whose stored replies are to be asked for again.
+    again: tuple[str, ...] = ()
 
     def dry_run(self, say: Say) -> None:
         """Say what the run would ask for and cost. Nothing is sent or written."""
         jobs, stored = plan(self.corpus, self.selection), self.folder.replies()
+        reviewed = Review({}, [], False)
         if stored:
-            self._record(jobs, stored)
-        pending = self._announce(jobs, stored, say)
+            reviewed = review(stored, self._record(jobs, stored), self.again)
+        pending = self._announce(jobs, reviewed, say)
         limit = self.settings.token_limit
         for size in dict.fromkeys((min(cost.TYPICAL_REPLY_TOKENS, limit), limit)):
             say(f"At {size:,} tokens a reply: about {cost.estimate(pending, self.backend, size)}")
@@ -51,33 +63,46 @@ class Run:
         with locked(self.folder.path, self.folder.path):
             stored = self.folder.replies()
             record = self._record(jobs, stored)
-            pending = self._announce(jobs, stored, note)
-            if pending:
-                earlier = max(stored.values(), key=itemgetter("reasoning_unmarked"), default=None)
-                self.backend.prepare(Reply.model_validate(earlier) if earlier else None)
+            if score:
+                self._check_outputs()
+            reviewed = review(stored, record, self.again)
+            if pending := self._announce(jobs, reviewed, note):
+                record.visits.append(new_visit(self.selection, jobs))
+                earlier = next((Reply.model_validate(line) for line in stored.values()), None)
+                self.backend.prepare(earlier, datetime.fromisoformat(record.visits[0].started))
             scorer = open_assessor(self.profile, self.cluster) if score else None
             if pending:
-                record.visits.append(new_visit(self.selection, jobs))
                 self.folder.save(record)
+            self.folder.apply(reviewed, record)
             try:
                 with self._while_waiting(record, scorer) as on_answer:
                     failures = generate(self.folder, record, self.backend, jobs, on_answer)
+                if scorer and self.folder.responses.stat().st_size:
+                    say(self._analyse(record, scorer))
             except PlumError as error:
+                missing = _missing(jobs, self.folder.replies())
+                raise PlumError(f"{error}. {missing or 'All is stored'}") from error
+            finally:
                 replies = self.folder.replies()
                 say(self._spent(replies, stored))
-                raise PlumError(f"{error}. {_missing(jobs, replies) or 'All is stored'}") from error
-            replies = self.folder.replies()
-            if scorer and self.folder.responses.stat().st_size:
-                say(self._analyse(record, scorer))
-            say(self._spent(replies, stored))
+                say(_statuses(replies.values()))
         if missing := _missing(jobs, replies):
             raise PlumError(
                 f"{missing}: the same command asks for them again. "
                 f"The commonest failure: {failures.most_common(1)[0][0]}"
             )
 
+    def _check_outputs(self) -> None:
+        from plum_bench.report.folder import ReportFolder
+
+        self.folder.tables.check([self.folder.scores.name])
+        ReportFolder(self.folder.path).check()
+
     def _record(self, jobs: list[Job], stored: dict[Key, Line]) -> RunRecord:
-        complete = all(job.key in stored for job in jobs) and self.folder.record.exists()
+        complete = False
+        if stored and self.folder.record.exists():
+            kept = review(stored, read_record(self.folder.record), self.again).kept
+            complete = all(job.key in kept for job in jobs)
         identity = self._identity_for_rescoring() if complete else self.backend.identity()
         wanted = new_record(self.model, identity, self.settings, self.corpus)
         return self.folder.resume(wanted, holds_replies=bool(stored))
@@ -95,8 +120,10 @@ class Run:
             name: value for name, value in record.identity.items() if name == "dtype"
         }
 
-    def _announce(self, jobs: list[Job], stored: dict[Key, Line], say: Say) -> list[Job]:
-        pending = [job for job in jobs if job.key not in stored]
+    def _announce(self, jobs: list[Job], reviewed: Review, say: Say) -> list[Job]:
+        pending = [job for job in jobs if job.key not in reviewed.kept]
+        for reason, count in reviewed.reasons().items():
+            say(f"Stored replies to set aside and ask for again, each because {reason}: {count:,}")
         answers = sum(job.is_answer for job in pending)
         say(
             f"{self.model}: {len(pending):,} requests to make ({answers:,} answers, "
@@ -137,7 +164,8 @@ class Run:
         return report_runs([self.folder.path], self.folder.path)
 
     def _spent(self, replies: dict[Key, Line], before: dict[Key, Line]) -> str:
-        new = [line for key, line in replies.items() if key not in before]
+        times = {(key, line["created"]) for key, line in before.items()}
+        new = [line for key, line in replies.items() if (key, line["created"]) not in times]
         text = f"Used for {len(new):,} replies: {cost.spent(new, self.backend)}"
         if before:
             text += f"\nThe whole folder: {cost.spent(replies.values(), self.backend)}"
@@ -148,3 +176,17 @@ def _missing(jobs: list[Job], replies: dict[Key, Line]) -> str | None:
     answers = [job for job in jobs if job.is_answer]
     missing = sum(job.key not in replies for job in answers)
     return f"{missing:,} of {len(answers):,} answers are missing" if missing else None
+
+
+def _statuses(replies: Collection[Line]) -> str:
+    lines = []
+    for title, is_turn in (("Answers", False), ("History replies", True)):
+        counts = Counter(line["status"] for line in replies if ("turn" in line) == is_turn)
+        if counts or not is_turn:
+            listed = ", ".join(f"{counts[name]:,} {name}" for name in STATUSES)
+            lines.append(f"{title} by status: {listed}")
+    if blank := [name for name in BLANK_STATUSES if any(r["status"] == name for r in replies)]:
+        lines.append(
+            f"Blank answers score 0. If a fault caused them: --ask-again {','.join(blank)}"
+        )
+    return "\n".join(lines)

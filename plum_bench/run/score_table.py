@@ -31,7 +31,8 @@ def read_scores(path: Path) -> pd.DataFrame:
             return parse_scores(file)
     except PlumError as fault:
         raise PlumError(
-            f"{path} is not as PLUM wrote it ({fault}): the same `plum run` writes it again"
+            f"{path} is not as PLUM wrote it ({fault}): move it away, and the same `plum run` "
+            "writes it again"
         ) from None
 
 

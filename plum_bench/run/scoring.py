@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from plum_bench.backends.protocol import BLANK_STATUSES
-from plum_bench.files import short_hash, write_atomically
+from plum_bench.files import short_hash
 from plum_bench.run.folder import RunFolder
 from plum_bench.run.journal import Line, read_replies
 from plum_bench.run.plan import Key, key_of
@@ -51,8 +51,8 @@ def score_run(folder: RunFolder, record: RunRecord, scorer: Assessor) -> None:
     scores = score_answers(read_replies(folder.responses).values(), scorer, journal)
     scores.insert(0, "model", record.model)
     text = scores.assign(signature=signature).to_csv(index=False, lineterminator="\n")
-    for path in (journal.with_suffix(".csv"), folder.scores):
-        write_atomically(path, text)
+    names = folder.scores.name, f"{journal.parent.name}/{journal.stem}.csv"
+    folder.tables.write(dict.fromkeys(names, text.encode()))
 
 
 def score_answers(

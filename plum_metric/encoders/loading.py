@@ -15,9 +15,13 @@ from plum_metric.encoders.runtime import best_device
 
 
 def load_model(
-    checkpoint: Checkpoint, auto_class: Any, dtype: torch.dtype = torch.float32, **options: Any
+    checkpoint: Checkpoint,
+    auto_class: Any,
+    dtype: torch.dtype = torch.float32,
+    device: torch.device | None = None,
+    **options: Any,
 ) -> Any:
-    """Load onto the best device, refusing a checkpoint that would leave some weights random."""
+    """Load a model, refusing a checkpoint that would leave some of its weights random."""
     options |= {"dtype": dtype, "output_loading_info": True, "trust_remote_code": False}
     with quiet_loading():
         model, report = checkpoint.load(auto_class.from_pretrained, **options)
@@ -27,7 +31,8 @@ def load_model(
         raise PlumError(
             f"cannot use the model {checkpoint.name}: it has no weights for {missing[0]}"
         )
-    return model.eval().to(best_device())
+    with loading_model(checkpoint.name):
+        return model.eval().to(device or best_device())
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:

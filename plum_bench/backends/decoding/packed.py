@@ -92,8 +92,8 @@ def _cohorts(rows: Sequence[Row], size: int) -> list[Cohort]:
 def _tokens_that_fit(model: Any) -> float:
     """How many tokens' keys and values fill half of the free memory."""
     if model.device.type == "cuda":
-        free = torch.cuda.mem_get_info(model.device)[0] + torch.cuda.memory_reserved()
-        free -= torch.cuda.memory_allocated()
+        free = torch.cuda.mem_get_info(model.device)[0] + torch.cuda.memory_reserved(model.device)
+        free -= torch.cuda.memory_allocated(model.device)
     else:
         free = psutil.virtual_memory().available
     width = sum(layer.self_attn.k_proj.out_features for layer in model.model.layers)

@@ -9,6 +9,7 @@ from torch import Tensor
 from transformers import MinPLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
 from plum_bench.backends.protocol import Settings
+from plum_dataset import PlumError
 
 
 @dataclass(eq=False)
@@ -45,6 +46,12 @@ def perturbed(logits: Tensor, rows: Sequence[Row], settings: Settings) -> Tensor
 
     Sampling adds Gumbel noise from the row's own generator, so no row draws another's numbers.
     """
+    # The largest of NaNs is the first token, which would pass for the model's choice.
+    if not logits.amax(-1).isfinite().all():
+        raise PlumError(
+            "the model's logits are NaN or infinite: its weights are damaged, or they overflow. "
+            "Start again with --dtype float32 or bfloat16"
+        )
     if not settings.temperature:
         return logits
     scores = logits.float() / settings.temperature

@@ -1,0 +1,1 @@
+"""What a study is made of, each part defined once."""
