@@ -13,6 +13,7 @@ from plum_dataset.terms import CATEGORIES, LANGUAGE_NAMES, LANGUAGES, TONE_FREE,
 NAME = "official"
 REPO = "plumdataset/plum"
 _CATEGORY_FILE = re.compile(r"category[ _-]?([1-5])\.txt", re.IGNORECASE)
+_OTHER_PROMPTS = re.compile(r"(?!readme|licen[cs]e|\.).*\.txt", re.IGNORECASE)
 
 
 def download_corpus() -> Corpus:
@@ -58,10 +59,15 @@ def _find_files(folder: Path) -> dict[tuple[str, str], Path]:
     files: dict[tuple[str, str], Path] = {}
     for path in sorted(folder.resolve().rglob("*")):
         match = _CATEGORY_FILE.fullmatch(path.name)
-        if not match:
-            continue
         language_name = re.split(r"[ _-]", path.parent.name)[0].title()
         language = next((k for k, name in LANGUAGE_NAMES.items() if name == language_name), None)
+        if not match:
+            if language and _OTHER_PROMPTS.fullmatch(path.name):
+                raise PlumError(
+                    f"{path} would not be asked: a corpus has Category1.txt to Category5.txt only, "
+                    "so rename it or move it away"
+                )
+            continue
         if language is None:
             raise PlumError(f"{path}: its folder must be English, Hindi or Spanish Prompts")
         cell = (language, CATEGORIES[int(match[1]) - 1])

@@ -2,15 +2,17 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 from pathlib import Path
 
 from plum_dataset.errors import PlumError
 
-# "7. ", "7.- ", "(7) ", "Q7: ", "7 - ", "7," or "7<tab>". `\d` and `int` take Devanagari digits.
+# "7. ", "7.- ", "(7) ", "Q7: ", "7 - ", "7,", "7<tab>" or "7 ". `\d` takes Devanagari digits too.
 _NUMBERED = re.compile(
-    r"(?:[(\[#Q]|Prompt )?(\d{1,4})(?: ?[.):।\],](?!\d)[-)]?|\t|\s*[-–]\s)\s*(.*)"
+    r"(?:[(\[#Q]|Prompt )?(\d{1,4})(?: ?[.):।\],](?!\d)[-)]?|\t|\s*[-–]\s|\s)\s*(.*)"
 )
-_BARE_NUMBER = re.compile(r"(\d{1,4})\s+(.*)")
+# How a prompt may start too, as in "12 eggs cost" or "12, 15 and 18".
+_FIGURE = re.compile(r"\d+(?: +(?![ .):।\]])| ?[,:–-])")
 _QUOTED = re.compile(r"""(?:"((?:[^"]|"")*)"|“([^“”]*)”|«([^«»]*)»|'(.*)'|‘(.*)’),?""")
 
 
@@ -21,12 +23,27 @@ def read_prompts(path: Path) -> dict[int, str]:
         for line_number, line in enumerate(_text(path).split("\n"), 1)
         if line.strip()
     }
-    for pattern in (_NUMBERED, _BARE_NUMBER):
-        matches = {place: pattern.fullmatch(line) for place, line in lines.items()}
-        # A few unnumbered prompts may happen to start with a figure.
-        if 2 * sum(map(bool, matches.values())) >= len(lines):
-            return _by_number(path, matches)
-    return dict(enumerate(lines.values(), 1))
+    matches = {place: _NUMBERED.fullmatch(line) for place, line in lines.items()}
+    found = {place: match for place, match in matches.items() if match}
+    # A few unnumbered prompts may happen to start with a figure.
+    if 2 * len(found) < len(lines) or _are_figures(list(found.values())):
+        return dict(enumerate(lines.values(), 1))
+    bare = [place for place, match in found.items() if match[0] == f"{match[1]} {match[2]}"]
+    for place in bare:
+        if len(bare) < len(found) or found[place][2][:1].islower():
+            raise PlumError(
+                f"{path}, line {place}: cannot tell whether {found[place][1]} numbers the prompt "
+                "or is part of it; number every line, as in `1. `"
+            )
+    return _by_number(path, matches)
+
+
+def _are_figures(matches: list[re.Match[str]]) -> bool:
+    """Numbers that a prompt could start with are a numbering only if they count up."""
+    steps = sum(int(b[1]) == int(a[1]) + 1 for a, b in pairwise(matches))
+    is_lone_first = [int(match[1]) for match in matches] == [1]
+    counts_up = is_lone_first or 2 * steps >= max(len(matches) - 1, 1)
+    return not counts_up and all(_FIGURE.match(match[0]) for match in matches)
 
 
 def _text(path: Path) -> str:

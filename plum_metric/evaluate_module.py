@@ -41,6 +41,8 @@ _SINGULAR = {
     "request": "requests",
 }
 _COLUMNS = (*_SINGULAR.values(), "language")
+# `evaluate.combine` hands every metric the references that any of them needs.
+_UNUSED = ("reference", "references")
 
 
 class CompositeQualityScore(evaluate.Metric):  # type: ignore[misc]
@@ -69,7 +71,7 @@ class CompositeQualityScore(evaluate.Metric):  # type: ignore[misc]
     def add_batch(self, **columns: Any) -> None:
         """Add answers, with the inputs of `compute`."""
         for name, values in columns.items():
-            if name not in _COLUMNS and values is not None:
+            if name not in _COLUMNS + _UNUSED and values is not None:
                 raise PlumError(f"unknown input {name!r}: the inputs are {', '.join(_COLUMNS)}")
         for name in ("predictions", "prompts"):
             if columns.get(name) is None:
@@ -84,7 +86,7 @@ class CompositeQualityScore(evaluate.Metric):  # type: ignore[misc]
 
     def compute(self, **columns: Any) -> dict[str, Any] | None:
         """Score these answers and all that were added."""
-        if any(values is not None for values in columns.values()):
+        if any(columns[name] is not None for name in columns.keys() - _UNUSED):
             self.add_batch(**columns)
         if not self._holds_rows:
             raise PlumError("there are no answers to score")

@@ -27,8 +27,14 @@ def sigmoid(log_odds: Array) -> Array:
 
 def nearest_earlier(vectors: Array) -> Array:
     """Give each unit vector its greatest cosine with an earlier one, and at least 0."""
-    nearest = [
-        np.tril(vectors[start : start + _BLOCK] @ vectors[: start + _BLOCK].T, start - 1).max(1)
-        for start in range(0, len(vectors), _BLOCK)
-    ]
-    return ramp(np.concatenate(nearest), 0, 1)
+    # Every pair is compared, so the repeats of a model that loops are left out first.
+    firsts: dict[bytes, int] = {}
+    for place, vector in enumerate(vectors):
+        firsts.setdefault(vector.tobytes(), place)
+    places = list(firsts.values())
+    distinct = vectors[places]
+    nearest = (vectors**2).sum(1)
+    for start in range(0, len(distinct), _BLOCK):
+        cosines = distinct[start : start + _BLOCK] @ distinct[: start + _BLOCK].T
+        nearest[places[start : start + _BLOCK]] = np.tril(cosines, start - 1).max(1)
+    return ramp(nearest, 0, 1)

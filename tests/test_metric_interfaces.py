@@ -3,12 +3,13 @@
 import doctest
 import subprocess
 import sys
+from importlib.metadata import version
 
 import evaluate
 import numpy as np
 import pandas as pd
 import pytest
-from datasets import Dataset
+from datasets import Dataset, Features, Value
 
 import plum_dataset
 import plum_metric
@@ -97,8 +98,8 @@ def test_bad_input_names_its_row(cqs, change, message):
 
 
 def test_inputs_that_would_be_ignored_are_refused(cqs):
-    with pytest.raises(PlumError, match="unknown input 'references'"):
-        cqs.compute(predictions=["a"], prompts=["b"], references=["c"])
+    with pytest.raises(PlumError, match="unknown input 'answers'"):
+        cqs.compute(predictions=["a"], prompts=["b"], answers=["c"])
     with pytest.raises(PlumError, match="prompts is missing"):
         cqs.compute(predictions=["a"])
     with pytest.raises(PlumError, match="unknown profile 'best'"):
@@ -113,6 +114,31 @@ def test_the_exported_metric_loads_the_paper_profile(
     metric = evaluate.load("plum_cqs", "paper", models=tiny_paper_models)
     result = metric.compute(predictions=["It is the Moon."], prompts=["What causes tides?"])
     assert result["signature"].startswith("profile:paper-1|")
+
+
+class Matches(evaluate.Metric):
+    def _info(self):
+        features = Features({"predictions": Value("string"), "references": Value("string")})
+        return evaluate.MetricInfo(description="", citation="", features=features)
+
+    def _compute(self, predictions, references, **_):
+        return {"matches": sum(a == b for a, b in zip(predictions, references, strict=True))}
+
+
+def test_it_combines_with_a_metric_that_needs_references(cqs):
+    answer, prompt = ROWS["predictions"][7], ROWS["prompts"][7]
+    wanted = {"cqs": pytest.approx(score([answer], [prompt])["cqs"][0]), "matches": 1}
+    both = evaluate.combine([cqs, Matches()])
+    results = [both.compute(predictions=[answer], references=[answer], prompts=[prompt])]
+    both.add(prediction=answer, reference=answer, prompts=prompt)
+    results.append(both.compute())
+    assert [{name: one[name] for name in wanted} for one in results] == [wanted] * 2
+    cqs.add(prediction=answer, reference=answer, prompt=prompt)
+    assert cqs.compute()["cqs"] == wanted["cqs"]
+
+
+def test_the_command_gives_its_version(plum):
+    assert plum("--version").out == f"plum {version('plum-bench')}\n"
 
 
 def test_importing_loads_no_heavy_library():

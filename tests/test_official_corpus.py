@@ -1,5 +1,6 @@
 """Corpora in the authors' layout. The files here are made from the bundled prompts."""
 
+import re
 import warnings
 
 import huggingface_hub
@@ -77,6 +78,8 @@ def test_any_plausible_file_gives_the_same_prompts(
     [
         (b"1. One\n\n1. Again\n", "line 3: the number 1 is used twice"),
         (b"1. One\nwrapped on\n2. Two\n", "line 2: no number"),
+        (b"1 egg costs what?\n2 trains meet where?\n", "line 1: cannot tell whether 1 numbers"),
+        (b"1. One\n12 Angry Men is what?\n", "line 2: cannot tell whether 12 numbers"),
         (b"1. One\n2.\n", "line 2: a number without a prompt"),
         ("1. One\n2. ¿Qué?\n".encode("cp1252"), "line 2: not UTF-8"),
         ("1. One\n".encode("utf-16"), "line 1: not UTF-8"),
@@ -85,6 +88,27 @@ def test_any_plausible_file_gives_the_same_prompts(
 def test_what_cannot_be_read_is_named_by_file_and_line(folder, content, message):
     next(folder.rglob("Category2.txt")).write_bytes(content)
     with pytest.raises(PlumError, match=f"Category2.txt, {message}"):
+        open_corpus(folder)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["12 eggs cost 3 euros. What does one cost?"],
+        ["12 eggs cost what?", "7 Samurai is by whom?", "Explain tides."],
+        ["12, 15 and 18 are followed by what?", "9 - 4 is what?"],
+    ],
+)
+def test_a_figure_that_starts_a_prompt_is_kept(tmp_path, texts):
+    (tmp_path / "a.txt").write_text("\n".join(texts))
+    assert read_prompts(tmp_path / "a.txt") == dict(enumerate(texts, 1))
+
+
+@pytest.mark.parametrize("name", ["Category6.txt", "Category2 (1).txt", "Sarcasm.txt"])
+def test_a_file_of_prompts_that_would_not_be_asked_is_named(folder, name):
+    (folder / "plum-main" / "English Prompts" / "README.txt").write_text("Notes")
+    (folder / "plum-main" / "English Prompts" / name).write_text("Oh, do explain tides.")
+    with pytest.raises(PlumError, match=rf"{re.escape(name)} would not be asked"):
         open_corpus(folder)
 
 

@@ -18,6 +18,7 @@ from pyarrow import parquet
 import plum_metric
 from plum_bench.answer_files.formats import read_table, table, write_table
 from plum_bench.answer_files.labels import read_label
+from plum_bench.outputs import LEDGER
 from plum_bench.spreadsheets import as_typed, inert
 from plum_dataset import PlumError
 from plum_metric import SCORES, inputs, scorer
@@ -312,6 +313,8 @@ def test_the_input_is_never_overwritten(score, tmp_path):
 def test_an_interrupted_job_resumes_and_leaves_the_old_output_whole(
     score, expected, tmp_path, monkeypatch
 ):
+    score("a.csv", delimited(rows=ROWS[:1]))
+    earlier = (tmp_path / "scored.jsonl").read_bytes()
     real, scored = scorer.Scorer._score, []
 
     def interrupted_once(self, items, parsed):
@@ -322,12 +325,11 @@ def test_an_interrupted_job_resumes_and_leaves_the_old_output_whole(
 
     monkeypatch.setattr(inputs, "_CHUNK_ANSWERS", 2)
     monkeypatch.setattr(scorer.Scorer, "_score", interrupted_once)
-    (tmp_path / "scored.jsonl").write_text("Earlier")
     assert "run this again" in score("a.csv", delimited()).err
-    assert (tmp_path / "scored.jsonl").read_text() == "Earlier"
+    assert (tmp_path / "scored.jsonl").read_bytes() == earlier
     assert list(expected["cqs"][::-1]) == cqs(score("a.csv", delimited(rows=ROWS[::-1])))
     assert scored[3:] == [2, 1]
-    assert {path.name for path in tmp_path.iterdir()} == {"a.csv", "scored.jsonl"}
+    assert {path.name for path in tmp_path.iterdir()} == {"a.csv", "scored.jsonl", LEDGER}
 
 
 @pytest.mark.parametrize("setting", [{"LC_ALL": "C"}, {"PYTHONIOENCODING": "cp1252"}])

@@ -100,3 +100,17 @@ def test_a_scored_file_that_was_edited_is_refused_with_its_line(plum, report, tm
     assert "line 3: an earlier row has its topic and tone" in again(scored.assign(Number=1)).err
     assert "line 3: it has no topic" in again(scored.assign(Topic=pd.Series(["a"]))).err
     assert "it has no scores" in plum("report", tmp_path / "study.csv", "--out", tmp_path).err
+
+
+def test_labels_added_after_scoring_cannot_earn_a_verdict(plum, tmp_path):
+    table = study(sulking).query("LLM == 'moody'")
+    table.drop(columns="Tone").to_csv(tmp_path / "study.csv", index=False)
+    plum("score", tmp_path / "study.csv", "--out", tmp_path / "scored.csv")
+    scored = pd.read_csv(tmp_path / "scored.csv").assign(Tone=list(table["Tone"]))
+    scored.to_csv(tmp_path / "labelled.csv", index=False)
+    printed = " ".join(plum("report", tmp_path / "labelled.csv", "--out", tmp_path).out.split())
+    assert "has no placebo for its present labels" in printed
+    assert document(tmp_path / "summary.json")["models"][0]["verdict"] == "undetermined"
+    plum("score", tmp_path / "labelled.csv", "--out", tmp_path / "again.csv")
+    plum("report", tmp_path / "again.csv", "--out", tmp_path)
+    assert document(tmp_path / "summary.json")["models"][0]["verdict"] == "tone-sensitive"

@@ -34,7 +34,7 @@ def verdict(
     """Decide whether a model is `robust`, `tone-sensitive` or `undetermined`, and say why."""
     obstacle = _obstacle(grid, scores, tables, margin)
     found = [row for row in tables["effects"] if row["finding"]]
-    doubts = [_other_cause(grid, row, tables) for row in found]
+    doubts = [_other_cause(grid, scores, row, tables) for row in found]
     name = "undetermined"
     if obstacle is None:
         where = _listed([LANGUAGE_NAMES[language] for language in grid.languages])
@@ -90,10 +90,14 @@ def comparison_findings(comparisons: Rows) -> list[str]:
     return sentences
 
 
-def _other_cause(grid: Grid, finding: dict[str, Any], tables: Mapping[str, Rows]) -> str | None:
+def _other_cause(
+    grid: Grid, scores: pd.DataFrame, finding: dict[str, Any], tables: Mapping[str, Rows]
+) -> str | None:
     """Name what else could have produced a finding."""
     if finding["contrast"] != str(HISTORY_CONTRAST) and not grid.is_paired(finding["language"]):
         return "the categories' different topics"
+    if "lacks_placebo" in scores and scores["lacks_placebo"].any():
+        return "the scorer's reaction to the prompt"
     for row in tables.get("beyond_placebo", []):
         if (row["language"], row["contrast"]) == (finding["language"], finding["contrast"]):
             return None if row["p_holm"] < ALPHA else "the scorer's reaction to the prompt"

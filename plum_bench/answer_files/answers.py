@@ -11,26 +11,27 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from plum_bench.answer_files import chats
-from plum_bench.answer_files.columns import find_columns, has_answers, key
+from plum_bench.answer_files.columns import find_columns, has_answers, key, rivals_of
 from plum_bench.answer_files.formats import read_table
 from plum_bench.answer_files.formats.table import Hints, Table, as_text, is_null
 from plum_bench.answer_files.labels import read_label
+from plum_bench.answer_files.statuses import is_grading, status_of, words_in
 from plum_bench.backends.protocol import BLANK_STATUSES, first_mistake
-from plum_bench.backends.replies import make_reply
 from plum_bench.files import short_hash
+from plum_bench.study.reasoning import split
 from plum_dataset.errors import PlumError, placed
+from plum_metric.bundled import find_prompt
 from plum_metric.inputs import Item, make_item
 from plum_metric.profiles import is_signature
-from plum_metric.text.words import without_surrogates, words_of
+from plum_metric.text.words import normalize, without_surrogates, words_of
 
 # The column in which a scored file keeps its `Layout`, for `plum report`.
 LAYOUT = "plum_options"
 # Goes before the added columns' names if the file has one of them, such as people's `clarity`.
 PREFIX = "plum_"
-_STATUSES = {name: name for name in ("refused", "cut_off", "filtered")}
-_STATUSES |= {"length": "cut_off", "max_tokens": "cut_off", "content_filter": "filtered"}
-_FAILURE = re.compile(r"error|fail|time.?d?.?out|exception|rate.?limit|^[45]\d\d\b")
-_REASONING = re.compile(r"\A\s*<think>|\n</think>")
+# How release 0.2.0 told that a cell held reasoning, and what it took out before hashing the rest.
+_RELEASED_SIGN = re.compile(r"\A\s*<think>|\n</think>")
+_RELEASED_THOUGHT = re.compile(r"(?s)\A(?:(?!<think>).)*?</think>|<think>.*?(?:</think>|\Z)")
 # What Excel leaves of a list that starts with a dash.
 _SPREADSHEET_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!")
 
@@ -48,11 +49,20 @@ class Answer:
 
     item: Item
     status: str | None
+    # The answer as the file has it, with any reasoning.
+    raw: str
 
     @property
     def hash(self) -> str:
-        """Hash the words alone, since a spreadsheet may change line breaks. It is no number."""
-        return "h" + short_hash([words_of(self.item.prompt), words_of(self.item.response)])
+        return _text_hash(self.item.prompt, self.item.response)
+
+    def has_hash(self, stored: str) -> bool:
+        """Say whether this is the text that was scored, by this release or by 0.2.0."""
+        if stored == self.hash:
+            return True
+        raw = self.raw
+        released = _RELEASED_THOUGHT.sub("", raw) if _RELEASED_SIGN.search(raw) else raw
+        return stored == _text_hash(self.item.prompt, normalize(released))
 
     @property
     def scored(self) -> Item:
@@ -83,6 +93,7 @@ class AnswerFile:
             self.roles = find_columns(self.table.columns, self.layout.columns)
             if not self.table.rows:
                 raise PlumError("it has no rows under its header")
+            self._grading = is_grading({words_in(self.label("status", r)) for r in self.table.rows})
             self.answers = []
             for place, row in zip(self.table.places, self.table.rows, strict=True):
                 with placed(place):
@@ -97,12 +108,29 @@ class AnswerFile:
         """Say whether the user named a role's column, or its name has the role's own word."""
         return role in self.layout.columns or role in key(self.roles.get(role, role))
 
+    def is_bundled(self) -> bool:
+        """Say whether every prompt is PLUM's, so that the scorer knows its tone-free form."""
+        return all(find_prompt(one.item.request or one.item.prompt) for one in self.answers)
+
+    def check_response_column(self) -> None:
+        """Ask which column to score, where the usual name may be that of a reference."""
+        chosen = self.roles.get("response")
+        if chosen is None or "response" in self.layout.columns:
+            return
+        for rival in rivals_of(chosen, self.table.columns):
+            if any(_is_wording(row.get(rival), row.get(chosen)) for row in self.table.rows):
+                raise PlumError(
+                    f"{self.path}: {chosen!r} and {rival!r} could both be the response: "
+                    "choose with --response-column"
+                )
+
     def _answer(self, row: dict[str, Any]) -> Answer:
-        earlier, prompt, response = chats.last_exchange(self._turns(row))
+        earlier, prompt, raw = chats.last_exchange(self._turns(row))
         if rest := self.label("input", row):
             prompt = f"{prompt}\n\n{rest}"
-        if response and _REASONING.search(response):
-            response = make_reply(response, None).response
+        response = raw
+        if raw and (parts := split(raw)).answer != raw.strip():
+            response = parts.answer
         language = self.layout.language or self.label("language", row)
         item = make_item(
             response or "",
@@ -111,7 +139,8 @@ class AnswerFile:
             _contexts(row.get(self.roles["contexts"])) if "contexts" in self.roles else earlier,
             self.label("request", row) or None,
         )
-        return Answer(item, self._status(row, response))
+        said = [words_in(self.label(role, row)) for role in ("status", "finish")]
+        return Answer(item, status_of(response, said, self._grading), raw or "")
 
     def _turns(self, row: dict[str, Any]) -> list[chats.Turn]:
         cells = {role: row.get(column) for role, column in self.roles.items()}
@@ -126,23 +155,24 @@ class AnswerFile:
             while turns and turns[-1][0] == chats.ASSISTANT:  # The column's answer outranks it.
                 turns.pop()
             cell = cells["response"]
-            if not (self.table.has_nulls or as_text(cell)):
-                cell = None if self._is_unscored(row) else ""
+            if not (self.table.has_nulls or as_text(cell).strip()):
+                cell = "" if self._is_scored(row) else None
             turns += _said(chats.ASSISTANT, "response", cell, in_json)
         return turns
 
-    def _is_unscored(self, row: dict[str, Any]) -> bool:
-        """Only this tells a null answer from an empty one, in a scored spreadsheet."""
-        return self.prefix is not None and not as_text(row.get(f"{self.prefix}cqs"))
+    def _is_scored(self, row: dict[str, Any]) -> bool:
+        """Only this tells an empty answer from a missing one, in a scored spreadsheet."""
+        return self.prefix is not None and bool(as_text(row.get(f"{self.prefix}cqs")))
 
-    def _status(self, row: dict[str, Any], response: str | None) -> str | None:
-        said = [self.label(role, row).lower() for role in ("status", "finish")]
-        marked = next((_STATUSES[word] for word in said if word in _STATUSES), "ok")
-        if marked == "filtered":
-            return marked
-        if response is None or any(map(_FAILURE.search, said)):
-            return None
-        return marked if response.strip() else "empty"
+
+def _is_wording(cell: Any, other: Any) -> bool:
+    """Say whether a cell holds text, and not the same as the other."""
+    return isinstance(cell, str) and cell != other and any(map(str.isalpha, cell))
+
+
+def _text_hash(prompt: str, response: str) -> str:
+    """Hash the words alone, since a spreadsheet may change line breaks. It is no number."""
+    return "h" + short_hash([words_of(prompt), words_of(response)])
 
 
 def _stored_prefix(table: Table) -> str | None:

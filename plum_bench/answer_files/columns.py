@@ -38,6 +38,15 @@ USUAL_NAMES = {
     "finish": ("finish reason", "stop reason"),
 }
 
+# The name of a model's output, however it is qualified, and of anything that is not one.
+_OUTPUT = re.compile(
+    r"predictions?|preds?|hypothesis|candidate|generations?|(predicted|generated)( text)?"
+    r"|.+ (predictions?|pred|generations?|responses?|answers?|outputs?|completions?|reply)"
+)
+_NO_OUTPUT = re.compile(
+    r"\b(reference|ref|gold|golden|expected|target|truth|true|correct|ideal|best|raw|is|has)\b"
+)
+
 # By role, the column that the user named; "" for none.
 Flags = Mapping[str, str]
 
@@ -87,6 +96,16 @@ def find_columns(columns: Sequence[str], flags: Flags) -> dict[str, str]:
         )
     found.pop("prompt", None)  # Beside a chat it is often the first turn, not the last.
     return found
+
+
+def rivals_of(response: str, columns: Sequence[str]) -> list[str]:
+    """Return the columns that may hold the model's answers, if `response` holds references."""
+
+    def words(name: str) -> str:
+        return " ".join(re.findall(r"[a-z\d]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+
+    named = ((name, words(name)) for name in columns if name != response)
+    return [name for name, said in named if _OUTPUT.fullmatch(said) and not _NO_OUTPUT.search(said)]
 
 
 def _alpaca_input(columns: Sequence[str], found: dict[str, str], flags: Flags) -> dict[str, str]:

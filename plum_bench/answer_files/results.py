@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from plum_bench.answer_files.answers import LAYOUT, PREFIX, AnswerFile, Layout
 from plum_bench.answer_files.columns import key
 from plum_bench.answer_files.formats.table import Table
 from plum_bench.run.score_table import PLACEBO
+from plum_dataset import PlumError
 from plum_metric import SCORES, TRAITS
 
 ADDED = (*SCORES, *TRAITS, PLACEBO, "text_hash", "signature")
@@ -34,3 +36,15 @@ def with_results(file: AnswerFile, results: Sequence[dict[str, Any]]) -> Table:
     columns = list(dict.fromkeys([*kept, *rows[0]]))
     types = {name: kind for name, kind in table.types.items() if name in kept}
     return replace(table, columns=columns, rows=rows, types=types)
+
+
+def is_output_for(file: AnswerFile, path: Path) -> bool:
+    """Say whether `path` is a scored file with no column but this file's and PLUM's."""
+    try:
+        earlier = AnswerFile(path)
+    except PlumError:
+        return False
+    if earlier.prefix is None:
+        return False
+    ours = {LAYOUT, "language", *(earlier.prefix + name for name in ADDED)}
+    return set(earlier.table.columns) <= ours | set(file.table.columns)

@@ -3,8 +3,9 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -12,21 +13,25 @@ from typing import Any
 from plum_bench.answer_files.answers import AnswerFile
 from plum_bench.answer_files.design import design_of
 from plum_bench.answer_files.formats import write_table
-from plum_bench.answer_files.results import with_results
-from plum_bench.files import locked, replacing, short_hash
+from plum_bench.answer_files.results import is_output_for, with_results
+from plum_bench.backends.protocol import BLANK_STATUSES
+from plum_bench.files import LOCK, locked, short_hash
+from plum_bench.outputs import Outputs
 from plum_bench.rows import records
 from plum_bench.run.journal import Line
 from plum_bench.run.score_table import PLACEBO
 from plum_bench.run.scoring import placebos
 from plum_bench.scoring import Assessor, open_assessor
 from plum_bench.scoring.resumable import assess_resumably
-from plum_dataset import PlumError
+from plum_dataset.errors import PlumError, one_line
 from plum_metric import COMPONENTS
 from plum_metric.bundled import find_prompt
 from plum_metric.inputs import Item
 from plum_metric.profiles import Profile
 
 Note = Callable[[str], None]
+
+_MOST_TONES_LISTED = 20
 
 
 def check_out(source: Path, out: Path) -> None:
@@ -43,12 +48,17 @@ def score_file(
     file: AnswerFile, out: Path, profile: Profile, cluster: str | None, note: Note
 ) -> str:
     """Score a file into `out`, and return the text for the terminal."""
+    file.check_response_column()
+    outputs = Outputs(out.parent, "a scored file", partial(is_output_for, file))
+    outputs.check([out.name])
     # What the output's format cannot hold shows now, not after hours of scoring.
     write_table(with_results(file, [{}] * len(file.answers)), out, io.BytesIO())
     _announce(file, note)
     items = {row: one.scored for row, one in enumerate(file.answers) if one.status}
     if not items:
-        raise PlumError(f"{file.path}: every answer is null or failed, so none can be scored")
+        raise PlumError(
+            f"{file.path}: every answer is blank, null or failed, so none can be scored"
+        )
     with _progress(out) as folder:
         scorer = open_assessor(profile, cluster)
         fixed = _placebos(file, profile, note)
@@ -64,7 +74,7 @@ def score_file(
             marked: Line = {"refused": True} if answer.status == "refused" else {}
             marked |= {"text_hash": answer.hash, "signature": scorer.signature}
             results.append(found.get(row, {}) | marked)
-        with replacing(out) as written:
+        with outputs.replacing(out.name) as written:
             write_table(with_results(file, results), out, written)
     return _summary(file, list(found.values()), scorer.signature, out)
 
@@ -77,8 +87,9 @@ def _progress(out: Path) -> Iterator[Path]:
         yield folder
         for journal in folder.glob("*.jsonl"):
             journal.unlink()
-    (folder / ".lock").unlink(missing_ok=True)
-    folder.rmdir()
+    (folder / LOCK).unlink(missing_ok=True)
+    with suppress(OSError):  # Anything else in it stays.
+        folder.rmdir()
 
 
 def _assess(items: Sequence[Item], scorer: Assessor, journal: Path, label: str) -> list[Line]:
@@ -93,10 +104,7 @@ def _assess(items: Sequence[Item], scorer: Assessor, journal: Path, label: str) 
 
 def _placebos(file: AnswerFile, profile: Profile, note: Note) -> dict[int, Item]:
     """Put one answer per topic under all its prompts, in a study whose tone the scorer can see."""
-    is_known = [bool(find_prompt(one.item.request or one.item.prompt)) for one in file.answers]
-    if profile.tone_free and all(is_known):
-        return {}
-    if "category" not in file.roles and not all(is_known):
+    if profile.tone_free if file.is_bundled() else "category" not in file.roles:
         return {}
     try:
         design = design_of([file])[0].dropna(subset="status")
@@ -131,10 +139,21 @@ def _summary(file: AnswerFile, results: list[dict[str, Any]], signature: str, ou
     lines = [f"CQS {fmean(one['cqs'] for one in results):.3f} over {_counted(results, 'answer')}"]
     lines += [f"  {name:<18} {fmean(one[name] for one in results):.3f}" for name in COMPONENTS]
     for statuses, remark in (
-        (("empty", "filtered"), "Empty or filtered, and scored 0"),
-        ((None,), "Null or failed, and not scored"),
+        (BLANK_STATUSES, "Empty or filtered, and scored 0"),
+        ((None,), "Blank, null or failed, and not scored"),
     ):
-        rows = zip(file.table.places, file.answers, strict=True)
-        if places := [place for place, answer in rows if answer.status in statuses]:
-            lines.append(f"{remark}: {len(places):,}, the first in {places[0]}")
+        if rows := [row for row, answer in enumerate(file.answers) if answer.status in statuses]:
+            lines.append(f"{remark}: {len(rows):,}, the first in {file.table.places[rows[0]]}")
+            lines += _by_tone(file, rows)
     return "\n".join([*lines, f"Signature: {signature}", f"Scores: {out}"])
+
+
+def _by_tone(file: AnswerFile, rows: list[int]) -> list[str]:
+    """Count some rows by tone, since a tone that fails more often is a finding of its own."""
+    tones = [
+        file.label("category", row) or getattr(find_prompt(answer.item.prompt), "category", "")
+        for row, answer in zip(file.table.rows, file.answers, strict=True)
+    ]
+    counts = Counter(tones[row] for row in rows)
+    totals = list(Counter(filter(None, tones)).items())[:_MOST_TONES_LISTED]
+    return [f"  {one_line(tone)[:40]}: {counts[tone]:,} of {total:,}" for tone, total in totals]

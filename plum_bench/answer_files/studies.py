@@ -14,11 +14,17 @@ from plum_bench.report.study import Study, without_folders
 from plum_bench.rows import records
 from plum_bench.run.plan import key_of
 from plum_bench.run.score_table import COLUMNS, PLACEBO, check_scores
+from plum_bench.run.scoring import profile_name
 from plum_dataset.errors import PlumError, placed
+from plum_metric.profiles import PROFILES
 
 _TRUTHS = dict.fromkeys(("true", "1", "1.0", "verdadero"), True)
 _TRUTHS |= dict.fromkeys(("false", "0", "0.0", "falso"), False)
 _ELSEWHERE = "was run elsewhere, so PLUM cannot vouch for its settings or its histories"
+_NO_PLACEBO = (
+    "has no placebo for its present labels, so a difference may come from the scorer's reaction "
+    "to the prompts: run `plum score` on the file again"
+)
 
 
 def studies_in(paths: Sequence[Path]) -> list[list[Study]]:
@@ -34,15 +40,34 @@ def studies_in(paths: Sequence[Path]) -> list[list[Study]]:
         with placed(paths[place]):
             if scores.empty:
                 raise PlumError(f"no answer of {model[:60]!r} has a score: delete its rows")
-            own = scores[[*COLUMNS, *[PLACEBO] * bool(scores[PLACEBO].notna().any())]]
+            has_placebo = _has_placebo(scores)
+            own = scores[[*COLUMNS, *[PLACEBO] * has_placebo]]
             check_scores(own, [files[place].table.places[row] for row in scores["row"]])
-        missing = len(rows) - len(scores)
-        remarks = [_ELSEWHERE, *notes, *[f"is missing {missing:,} answers"] * bool(missing)]
+        remarks = [_ELSEWHERE, *notes]
+        if len(rows) > len(scores):
+            counts = rows.drop(scores.index)["category"].value_counts(sort=False).items()
+            by_tone = ", ".join(f"{count:,} under {tone}" for tone, count in counts)
+            remarks.append(f"is missing {len(rows) - len(scores):,} answers: {by_tone}")
+        if not has_placebo and _needs_placebo(files[place], scores["signature"].iloc[0]):
+            remarks.append(_NO_PLACEBO)
+            own = own.assign(lacks_placebo=True)
         answers = {key_of(line): line for line in records(rows)}
         studies[place].append(
             Study(without_folders(model), paths[place].name, own.astype(COLUMNS), answers, remarks)
         )
     return studies
+
+
+def _needs_placebo(file: AnswerFile, signature: str) -> bool:
+    profile = PROFILES.get(profile_name(signature))
+    return not (profile and profile.tone_free and file.is_bundled())
+
+
+def _has_placebo(scores: pd.DataFrame) -> bool:
+    """Say whether the placebo was scored for these very topics: each has its answer among them."""
+    is_own = (scores[PLACEBO] - scores["cqs"]).abs() < 1e-5
+    topics = is_own.groupby([scores["language"], scores["topic"]]).any()
+    return bool(scores[PLACEBO].notna().all() and topics.all())
 
 
 def _results(file: AnswerFile) -> pd.DataFrame:
@@ -54,11 +79,14 @@ def _results(file: AnswerFile) -> pd.DataFrame:
         for number, (place, row) in enumerate(zip(file.table.places, file.table.rows, strict=True)):
             cells = {name: as_text(row.get(prefix + name)).strip() for name in ADDED}
             with placed(place):
-                if cells["cqs"] and cells["text_hash"] != file.answers[number].hash:
+                answer = file.answers[number]
+                is_as_scored = answer.has_hash(cells["text_hash"])
+                if cells["cqs"] and not is_as_scored:
                     raise PlumError("its text is not what was scored: run `plum score` on the file")
                 if cells["cqs"]:
                     results[number] = {name: _value(name, cell) for name, cell in cells.items()}
-                elif file.answers[number].status:
+                # Release 0.2.0 took more statuses for failures, and left those rows unscored.
+                elif answer.status and not (is_as_scored and file.label("status", row)):
                     raise PlumError("the answer has no score: run `plum score` on the file")
     return pd.DataFrame.from_dict(results, orient="index", columns=list(ADDED))
 

@@ -14,12 +14,17 @@ from plum_metric.text.words import words_of
 
 Kind = Literal["sentence", "phrase", "fragment", "code"]
 
-# Chat models indent to nest, not to mark code, and a link definition would hide its line.
-_PARSER = (
-    MarkdownIt("js-default", {"html": True})
-    .use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
-    .disable(["code", "html_block", "reference", "math_block"])
-)
+
+def _parser(*left_out: str) -> MarkdownIt:
+    # Chat models indent to nest, not to mark code, and a link definition would hide its line.
+    return (
+        MarkdownIt("js-default", {"html": True})
+        .use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
+        .disable(["code", "html_block", "reference", "math_block", *left_out])
+    )
+
+
+_PARSER, _FLAT_PARSER = _parser(), _parser("list", "blockquote")
 # Models put display maths anywhere, where its lines would be taken for lists and headings.
 _MATHS = regex.compile(r"(?s)(?|\\\[(.{1,1000}?)\\\]|\\\((.{1,300}?)\\\)|\$\$([^$]{1,1000})\$\$)")
 # Inline code, maths and addresses stand in their sentence as a noun.
@@ -50,7 +55,11 @@ class Unit:
 def parse(markdown: str, language: str) -> list[Unit]:
     """Return the units that hold at least one word, in order."""
     inlined = _MATHS.sub(lambda maths: f"$${' '.join(maths[1].split())}$$", markdown)
-    found = _units(_PARSER.parse(inlined), language)
+    tokens = _PARSER.parse(inlined)
+    # At its limit of nesting, the parser drops the rest of the text.
+    if any(token.level + token.nesting >= _PARSER.options["maxNesting"] for token in tokens):
+        tokens = _FLAT_PARSER.parse(inlined)
+    found = _units(tokens, language)
     units = [unit for unit in found if unit.words and unit.text != _STAND_IN]
     # An answer such as "1984." is all layout to a Markdown parser.
     return units or [unit for unit in [_unit(markdown, "phrase")] if unit.words]

@@ -103,9 +103,12 @@ def _shown(cell: Any) -> Any:
 
 def _grid(path: Path, sheet: Any) -> Iterator[PlacedCells]:
     """A formula gives its result. One without any was text, such as "=) Hello", and stays so."""
-    rows, formulas = [], []
+    rows, formulas, size = [], [], 0
     for number, cells in enumerate(sheet.rows):
         rows.append(list(map(_shown, cells)))
+        # A text is stored once, however many cells show it.
+        size += sum(len(value) for value in rows[-1] if isinstance(value, str))
+        tables.check_size(size, "unpacks to over")
         formulas += [(number, n) for n, cell in enumerate(cells) if cell.data_type == "f"]
     if formulas:
         with closing(_open(path, True)) as book:
