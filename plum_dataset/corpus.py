@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -39,12 +40,20 @@ class Corpus:
     def hash(self) -> str:
         """Identify all the text that a model is sent: the prompts and the histories."""
         prompts = [(prompt.id, prompt.prompt) for prompt in self.prompts]
-        turns = [(turn.id, turn.prompt) for turn in all_turns()]
-        return hashlib.sha256(json.dumps([prompts, turns]).encode()).hexdigest()[:12]
+        return text_hash(prompts, [(turn.id, turn.prompt) for turn in all_turns()])
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(prompt.language for prompt in self.prompts))
 
     def topic_order(self) -> list[int]:
         """Order the numbers so that every prefix spreads over the domains."""
         return sorted({prompt.number for prompt in self.prompts}, key=topic_rank)
+
+
+def text_hash(*parts: Sequence[tuple[str, str]]) -> str:
+    """Hash lists of texts, each text with its id."""
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:12]
 
 
 def prompt_id(language: str, category: str, number: int) -> str:

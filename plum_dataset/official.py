@@ -2,13 +2,21 @@
 
 import re
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 from plum_dataset.corpus import Corpus, Prompt, prompt_id
 from plum_dataset.errors import CorpusWarning, PlumError, one_line
 from plum_dataset.pairing import Key, find_topics
 from plum_dataset.prompt_file import read_prompts
-from plum_dataset.terms import CATEGORIES, LANGUAGE_NAMES, LANGUAGES, TONE_FREE, TOPICS
+from plum_dataset.terms import (
+    CATEGORIES,
+    LANGUAGE_NAMES,
+    LANGUAGES,
+    TONE_FREE,
+    TOPICS,
+    language_name,
+)
 
 NAME = "official"
 REPO = "plumdataset/plum"
@@ -36,7 +44,7 @@ def read_corpus(folder: Path, name: str, revision: str | None = None) -> Corpus:
     cells = {cell: read_prompts(path) for cell, path in files.items()}
     texts: dict[Key, str] = {
         (language, category, number): text
-        for language in LANGUAGES
+        for language in _languages(cells)
         for category in CATEGORIES
         for number, text in sorted(cells.get((language, category), {}).items())
     }
@@ -59,8 +67,7 @@ def _find_files(folder: Path) -> dict[tuple[str, str], Path]:
     files: dict[tuple[str, str], Path] = {}
     for path in sorted(folder.resolve().rglob("*")):
         match = _CATEGORY_FILE.fullmatch(path.name)
-        language_name = re.split(r"[ _-]", path.parent.name)[0].title()
-        language = next((k for k, name in LANGUAGE_NAMES.items() if name == language_name), None)
+        language = _language_of(path.parent.name)
         if not match:
             if language and _OTHER_PROMPTS.fullmatch(path.name):
                 raise PlumError(
@@ -69,7 +76,7 @@ def _find_files(folder: Path) -> dict[tuple[str, str], Path]:
                 )
             continue
         if language is None:
-            raise PlumError(f"{path}: its folder must be English, Hindi or Spanish Prompts")
+            raise PlumError(f"{path}: its folder must name a language, as `English Prompts` does")
         cell = (language, CATEGORIES[int(match[1]) - 1])
         if cell in files:
             raise PlumError(f"{files[cell]} and {path} hold the same category: keep one")
@@ -77,10 +84,21 @@ def _find_files(folder: Path) -> dict[tuple[str, str], Path]:
     return files
 
 
+def _language_of(folder: str) -> str | None:
+    """Return the code of one of PLUM's languages, or the name of another: `French Prompts`."""
+    name, *rest = re.split(r"[ _-]", folder.lower())
+    code = next((code for code, known in LANGUAGE_NAMES.items() if known.lower() == name), None)
+    return code or (name if rest == ["prompts"] and name.isalpha() else None)
+
+
+def _languages(cells: Iterable[tuple[str, str]]) -> list[str]:
+    return list(dict.fromkeys([*LANGUAGES, *(language for language, _ in cells)]))
+
+
 def _warn_of_counts(name: str, cells: dict[tuple[str, str], dict[int, str]]) -> None:
     counts = [
-        f"{LANGUAGE_NAMES[language]} Category{place}.txt has {count}"
-        for language in LANGUAGES
+        f"{language_name(language)} Category{place}.txt has {count}"
+        for language in _languages(cells)
         for place, category in enumerate(CATEGORIES, 1)
         if (count := len(cells.get((language, category), ()))) != TOPICS
     ]

@@ -5,9 +5,18 @@ LANGUAGE_NAMES = {"en": "English", "hi": "Hindi", "es": "Spanish"}
 CATEGORIES = ("POP", "NEP", "POI", "NEI", "BAL")
 HISTORIES = ("RAW", "POL", "IMP")
 
+POLITE, IMPOLITE = ("POP", "NEP"), ("POI", "NEI")
 # The category without tone, whose prompts are the requests.
 TONE_FREE = "BAL"
+# PLUM's addition to the paper's categories: without tone, but as long as the toned ones.
+CONTROL = "NEU"
+TONES = (*CATEGORIES, CONTROL)
 
 TOPICS = 100
 TOPICS_PER_DOMAIN = 5
 TURNS_PER_HISTORY = 2
+
+
+def language_name(language: str) -> str:
+    """Name one of PLUM's languages, or another as its user calls it."""
+    return LANGUAGE_NAMES.get(language, language.capitalize() if len(language) > 3 else language)

@@ -10,10 +10,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SCORES = ("cqs", *COMPONENTS)
-# Facts that the commands set beside each score.
-TRAITS = ("words", "refused", "wrong_language")
 
-__all__ = ["COMPONENTS", "SCORES", "TRAITS", "score", "signature"]
+__all__ = ["COMPONENTS", "SCORES", "score", "signature"]
 
 
 def score(

@@ -3,6 +3,7 @@
 from functools import cache
 
 from plum_dataset import Prompt
+from plum_dataset.corpus import text_hash
 from plum_dataset.histories import all_turns
 from plum_dataset.parallel import parallel_corpus
 from plum_metric.text.words import words_of
@@ -16,6 +17,13 @@ def find_prompt(text: str) -> Prompt | None:
 def find_request(text: str) -> str | None:
     """Return the tone-free form of a bundled prompt or history turn."""
     return _requests().get(words_of(text))
+
+
+@cache
+def bundled_hash() -> str:
+    """Identify all the text that is looked up here."""
+    turns = [(turn.id, text) for turn in all_turns() for text in (turn.prompt, turn.request)]
+    return text_hash([(prompt.id, prompt.prompt) for prompt in parallel_corpus().prompts], turns)
 
 
 @cache

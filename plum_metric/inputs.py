@@ -1,8 +1,8 @@
 """Checks a caller's columns, and turns them into one item per answer."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from plum_dataset import LANGUAGES, PlumError
 from plum_dataset.errors import placed
@@ -10,9 +10,11 @@ from plum_metric.bundled import find_prompt
 from plum_metric.text.language import likeliest_language
 from plum_metric.text.words import normalize
 
+T = TypeVar("T")
+
 # Of one answer, prompt or turn: about 500,000 tokens.
 MOST_CHARACTERS = 2_000_000
-_CHUNK_ANSWERS, _CHUNK_CHARACTERS = 64, 250_000
+CHUNK_ANSWERS, _CHUNK_CHARACTERS = 64, 250_000
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,21 @@ def make_items(
     return items
 
 
-def chunks(items: Sequence[Item]) -> Iterator[list[Item]]:
+class _Texts(Protocol):
+    @property
+    def prompt(self) -> str: ...
+
+    @property
+    def response(self) -> str: ...
+
+
+def chunks(rows: Iterable[T], texts_of: Callable[[T], _Texts]) -> Iterator[list[T]]:
     """Group answers to encode together: enough to fill batches, few enough to keep memory flat."""
     chunk, size = [], 0
-    for item in items:
-        chunk.append(item)
-        size += len(item.response) + len(item.prompt)
-        if len(chunk) == _CHUNK_ANSWERS or size >= _CHUNK_CHARACTERS:
+    for row in rows:
+        chunk.append(row)
+        size += len(texts_of(row).response) + len(texts_of(row).prompt)
+        if len(chunk) == CHUNK_ANSWERS or size >= _CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
     if chunk:

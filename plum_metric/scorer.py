@@ -1,8 +1,7 @@
 """The one scorer behind `plum_metric.score`, the `evaluate` metric and the command line."""
 
-from collections.abc import Iterator, Sequence
-from importlib import import_module
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,12 @@ from plum_metric.encoders.runtime import MODELS_LOCK
 from plum_metric.inputs import Item, chunks
 from plum_metric.profiles import Profile
 from plum_metric.text.markdown import Unit, parse
-from plum_metric.traits import traits
+
+
+class _Reader(Protocol):
+    def read(self, items: Sequence[Item], parsed: Sequence[list[Unit]]) -> Sequence[Any]: ...
+
+    def components(self, reading: Any) -> list[float]: ...
 
 
 class Scorer:
@@ -21,49 +25,34 @@ class Scorer:
 
     def __init__(self, profile: Profile) -> None:
         download(profile.models.values())
-        self._reader = import_module(f"plum_metric.profiles.{profile.name}").Reader(profile.models)
-        self._formulas = [
-            getattr(import_module(f"plum_metric.components.{name}"), profile.name)
-            for name in COMPONENTS
-        ]
-        self.profile = profile
+        self._reader = _reader_of(profile)
         self.signature = profile.signature()
 
     def score(self, items: Sequence[Item]) -> pd.DataFrame:
         """Return a row of `SCORES` per item, with the signature in `attrs`."""
-        parts = [self._score(chunk, parsed)[0] for chunk, parsed in _parsed_chunks(items)]
-        scores = pd.concat(parts, ignore_index=True) if parts else _table(np.zeros((0, 8)))
+        parts = map(self._score, chunks(items, lambda item: item))
+        values = np.vstack([np.zeros((0, len(COMPONENTS))), *parts])
+        scores = pd.DataFrame(np.column_stack([values.mean(1), values]), columns=SCORES)
         scores.attrs["signature"] = self.signature
         return scores
 
-    def assess(self, items: Sequence[Item]) -> Iterator[pd.DataFrame]:
-        """Yield `SCORES` and `TRAITS` a chunk at a time, so that a caller can save as it goes."""
-        for chunk, parsed in _parsed_chunks(items):
-            with MODELS_LOCK:
-                scores, readings = self._score(chunk, parsed)
-                found = traits(chunk, parsed, readings)
-            yield scores.join(found)
-
-    def _score(
-        self, items: Sequence[Item], parsed: list[list[Unit]]
-    ) -> tuple[pd.DataFrame, list[Any]]:
+    def _score(self, items: Sequence[Item]) -> Any:
+        parsed = [parse(item.response, item.language) for item in items]
         # An answer without a word scores 0 on every component.
         values = np.zeros((len(items), len(COMPONENTS)))
-        worded = [row for row, units in enumerate(parsed) if units]
-        readings = [None] * len(items)
-        if worded:
+        if worded := [row for row, units in enumerate(parsed) if units]:
             with MODELS_LOCK:
                 found = self._reader.read([items[n] for n in worded], [parsed[n] for n in worded])
-            for row, reading in zip(worded, found, strict=True):
-                readings[row] = reading
-                values[row] = [formula(reading) for formula in self._formulas]
-        return _table(values), readings
+            values[worded] = [self._reader.components(reading) for reading in found]
+        return values
 
 
-def _parsed_chunks(items: Sequence[Item]) -> Iterator[tuple[Sequence[Item], list[list[Unit]]]]:
-    for chunk in chunks(items):
-        yield chunk, [parse(item.response, item.language) for item in chunk]
+def _reader_of(profile: Profile) -> _Reader:
+    # Only the paper's reader needs transformers and scikit-learn, which take seconds to import.
+    if profile.name == "paper":
+        from plum_metric.profiles.paper import PaperReader
 
+        return PaperReader(profile.models)
+    from plum_metric.profiles.multilingual import MultilingualReader
 
-def _table(components: Any) -> pd.DataFrame:
-    return pd.DataFrame(np.column_stack([components.mean(1), components]), columns=SCORES)
+    return MultilingualReader(profile.models)

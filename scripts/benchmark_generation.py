@@ -13,8 +13,10 @@ import typer
 
 from plum_bench.backends import open_backend
 from plum_bench.backends.batch import Batch
-from plum_bench.backends.protocol import Access, Backend, Reply, Request, Settings
-from plum_bench.run.plan import Job, Selection, plan
+from plum_bench.backends.protocol import Access, Backend, Request
+from plum_bench.study.plan import Job, Selection, plan
+from plum_bench.study.reply import Reply
+from plum_bench.study.settings import Settings
 from plum_dataset import Prompt, open_corpus
 from scripts.benchmarking.timing import timed, usage_of
 

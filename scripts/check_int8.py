@@ -14,8 +14,8 @@ from plum_dataset import LANGUAGES
 from plum_metric import score
 from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.runtime import shared
+from plum_metric.flags import load_judge
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES
-from plum_metric.traits import load_judge
 from scripts.benchmarking.answers import real_answers
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from plum_bench.cli import main
-from plum_bench.hub.entry.writing import entry_files
-from plum_bench.hub.results import read_entry_folder
+from plum_bench.hub.entry_files import entry_files
+from plum_bench.sources.entry.reading import read_entry_folder
 from plum_dataset import open_corpus
 from plum_metric import COMPONENTS
 from tests.chat_server import ANSWER, ChatServer, completion

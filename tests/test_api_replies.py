@@ -7,7 +7,8 @@ from email.utils import formatdate
 
 import pytest
 
-from plum_bench.backends.api import ATTEMPTS, OUTAGE
+from plum_bench.backends.api import ATTEMPTS
+from plum_bench.backends.dispatch import OUTAGE
 from tests.chat_server import ANSWER, completion, error
 from tests.helpers import AFTER_HISTORY, FIVE, ONE, document, lines, prompt
 from tests.loopback import HANG_UP, Response

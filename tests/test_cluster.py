@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
-from plum_bench.scoring import cluster as cluster_module
-from plum_bench.scoring import open_assessor
+from plum_bench.measures import workers as cluster_module
+from plum_bench.measures.scoring import Scoring
+from plum_bench.study.answer import Answer
 from plum_dataset import PlumError
-from plum_metric import SCORES, inputs
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES
 from tests.helpers import FIVE, ONE
 
@@ -26,7 +26,7 @@ def local_cluster(workers):
 
 @pytest.fixture(scope="module")
 def cluster():
-    open_assessor(PROFILE)  # The workers then find the models in the cache.
+    Scoring(PROFILE)  # The workers then find the models in the cache.
     with local_cluster(2) as running:
         yield running
 
@@ -42,31 +42,37 @@ def test_a_run_scores_alike_on_a_cluster(run, out, cluster, plum, server, tmp_pa
 
 def test_a_worker_of_another_version_is_refused(cluster):
     with pytest.raises(PlumError, match="has another version of PLUM"):
-        open_assessor(replace(PROFILE, version=0), cluster.scheduler_address)
+        Scoring(replace(PROFILE, version=0), cluster.scheduler_address)
 
 
-def test_scoring_outlives_a_killed_worker(cluster, monkeypatch):
-    monkeypatch.setattr(inputs, "_CHUNK_ANSWERS", 2)
-    answers = [f"Iron rusts in {days} days. Paint slows that down." for days in range(40)]
-    items = inputs.make_items(answers, ["Why does iron rust?"] * 40, "en")
-    tables = open_assessor(PROFILE, cluster.scheduler_address).assess(items)
-    first = next(tables)
+def tasks(count):
+    place = {"id": "en-bal-001", "history": "RAW", "language": "en", "category": "BAL"}
+    place |= {"number": 1, "topic": "1", "repeat": 0, "status": "ok", "prompt": "Why rust?"}
+    texts = (f"Iron rusts in {days} days. Paint slows that down." for days in range(count))
+    return [{"cqs": [Answer(**place, response=text)]} for text in texts]
+
+
+def test_scoring_outlives_a_killed_worker(cluster):
+    results = Scoring(PROFILE, cluster.scheduler_address).workers.run(tasks(30))
+    first = next(results)
     with Client(cluster, set_as_default=False) as client:
         held = client.processing() | {w: keys for w, keys in client.has_what().items() if keys}
         busy = max(held, key=lambda worker: len(held[worker]))
         assert held[busy]
         os.kill(client.run(os.getpid)[busy], signal.SIGKILL)
-    remote = pd.concat([first, *tables], ignore_index=True)
-    local = pd.concat(open_assessor(PROFILE).assess(items), ignore_index=True)
+    remote, local = (
+        pd.DataFrame(one["cqs"][0] for one in found)
+        for found in ([first, *results], Scoring(PROFILE).workers.run(tasks(30)))
+    )
     pd.testing.assert_frame_equal(remote, local, atol=1e-6)
-    assert remote[list(SCORES)].drop_duplicates().shape[0] == 40
+    assert len(remote.drop_duplicates()) == 30
 
 
 def test_a_lost_connection_gets_a_message(cluster):
-    scorer = open_assessor(PROFILE, cluster.scheduler_address)
-    scorer._client.close()
+    workers = Scoring(PROFILE, cluster.scheduler_address).workers
+    workers._client.close()
     with pytest.raises(PlumError, match="What is scored is kept"):
-        next(scorer.assess(inputs.make_items(["So."], ["Why?"], "en")))
+        next(workers.run(tasks(1)))
 
 
 def test_a_cluster_that_cannot_score_stops_a_run_before_any_request(run, server, monkeypatch):

@@ -25,7 +25,7 @@ def test_what_was_built_on_a_replaced_history_reply_is_asked_again(generate, ser
     generate(*POLITE)
     delete_first_turn(out)
     before = contents(out)
-    assert "its conversation has changed: 6" in generate(*POLITE, "--dry-run").out
+    assert "6 stored replies must be asked for again" in generate(*POLITE, "--dry-run").out
     assert contents(out) == before
     assert generate(*POLITE).code == 0
     assert (len(server.calls), len(lines(out / "set_aside.jsonl"))) == (14 + 7, 6)

@@ -9,7 +9,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, GenerationConfig
 from plum_bench.backends.decoding import decode
 from plum_bench.backends.decoding.packed import ARCHITECTURES
 from plum_bench.backends.decoding.rows import Row
-from plum_bench.backends.protocol import Settings
+from plum_bench.study.settings import Settings
 
 VOCABULARY, END = 40, 1
 WINDOWED = {"sliding_window": 9}

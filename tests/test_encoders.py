@@ -19,8 +19,8 @@ from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.judge import LAYERS, load_base
 from plum_metric.encoders.packed import MAX_TOKENS
 from plum_metric.encoders.products import with_fast_products
+from plum_metric.flags import load_judge
 from plum_metric.profiles import PROFILES
-from plum_metric.traits import load_judge
 from plum_metric.vectors import nearest_earlier, unit_length
 from plum_metric.weights import BASE, JUDGE_WEIGHTS
 

@@ -11,9 +11,8 @@ from huggingface_hub import parse_eval_result_entries
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plum_bench.hub.entry import format as entry_format
-from plum_bench.hub.entry.reading import read_entry
-from plum_bench.hub.results import read_entry_folder
+from plum_bench.sources.entry import format as entry_format
+from plum_bench.sources.entry.reading import read_entry, read_entry_folder
 from plum_dataset import PlumError
 from tests.entries import KEY, ROW, forge, raise_one_score
 from tests.helpers import FIVE, ROOT, document, lines
@@ -143,7 +142,7 @@ def test_an_altered_score_fails(plum, entry):
 
 
 def test_an_altered_answer_fails_whether_or_not_its_hash_was_mended(plum, entry):
-    forge(entry, answers=lambda lines: lines[KEY].update(response="Ships float, you fool."))
+    forge(entry, answers=lambda lines: setattr(lines[KEY], "response", "Ships float, you fool."))
     result = plum("verify", entry)
     assert (result.code, f"{ROW}: cqs is" in result.out) == (1, True)
     edit_packed(entry / "responses.jsonl.gz", lambda data: data.replace(b"you fool", b"my friend"))
@@ -178,8 +177,13 @@ def test_another_scorer_is_unverifiable_and_is_never_loaded(plum, hub, entry):
     assert (result.code, hub.requests) == (3, [])
     assert result.out.startswith("unverifiable: ")
     assert "judge:guest/" in result.out
-    edit_json(entry / "entry.json", format_version=2)
+    edit_json(entry / "entry.json", format_version=99)
     assert plum("verify", entry).code == 3
+
+
+def test_an_entry_that_claims_another_corpus_cannot_be_verified(plum, entry):
+    edit_json(entry / "entry.json", corpus_hash="0" * 12)
+    assert plum("verify", entry, "--sample=1").code == 3
 
 
 def link_out(entry):
@@ -204,7 +208,6 @@ def in_scores(change):
         (lambda e: (e / "responses.jsonl.gz").write_bytes(b"plain"), "cannot be unpacked"),
         (lambda e: edit_json(e / "entry.json", name="<img src=x>"), "name: String should match"),
         (lambda e: edit_json(e / "entry.json", verified=True), "verified: Extra inputs"),
-        (lambda e: edit_json(e / "entry.json", corpus_hash="0" * 12), "the corpus hash"),
         (
             lambda e: edit_json(e / "summary.json", cqs=0.9),
             "not the summary of scores.csv, in 'cqs'",

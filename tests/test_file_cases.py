@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import plum_metric
-from plum_bench.answer_files.formats import table
+from plum_bench.sources.tables.formats import table
 from plum_metric.text.markdown import parse
 from plum_metric.vectors import nearest_earlier, unit_length
 from tests.helpers import CASES, PLUM, lines, write_lines

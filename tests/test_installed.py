@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from plum_bench.scoring import open_assessor
+from plum_bench.measures.scoring import Scoring
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES
 from tests.helpers import FIVE, PLUM, ROOT
 
@@ -66,7 +66,7 @@ def test_a_wheel_and_a_git_url_hold_everything_and_work_offline(clone, server, t
     assert from_wheel == installed_files(install(f"git+{clone.as_uri()}", tmp_path / "git"))
     assert installed_files(ROOT).items() <= from_wheel.items()
 
-    open_assessor(PROFILES[DEFAULT_PROFILE])  # Fills the cache.
+    Scoring(PROFILES[DEFAULT_PROFILE])  # Fills the cache.
     place = {"cwd": tmp_path, "env": os.environ | {"HF_HUB_OFFLINE": "1"}}
     plum, python = (tmp_path / "wheel" / "bin" / name for name in ("plum", "python"))
     model = ["compatible:mock", "--base-url", server.url]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from plum_bench.backends.protocol import Settings
 from plum_bench.hub.results import FolderResults
 from plum_bench.hub.site import build_site
+from plum_bench.study.settings import Settings
 from plum_metric import COMPONENTS
 from scripts.simulation import simulated_scores
 from tests.entries import KEY, forge
@@ -35,7 +35,7 @@ def site(stored_entry, tmp_path_factory):
     def add(name, *made_up, **fields):
         return forge(stored_entry, results / name, simulated(*made_up), name=name, **fields)
 
-    add("top", 0, 0.1, after_polite, answers=lambda lines: lines[KEY].update(response=HOSTILE))
+    add("top", 0, 0.1, after_polite, answers=lambda lines: setattr(lines[KEY], "response", HOSTILE))
     add("twin-a", 1, 0)
     add("twin-b", 2, 0)
     add("short", 3, 0.2, settings=Settings(max_tokens=64, extra_body={HOSTILE: 1}))
@@ -138,7 +138,7 @@ def test_rescoring_adds_to_the_current_board_and_keeps_the_old_entry(plum, entry
     assert 'data-verified="true"' in (tmp_path / "site" / "index.html").read_text()
 
     shutil.rmtree(old)
-    assert "1 entries" in plum(*command, "--rescore").out
+    assert "1 entry" in plum(*command, "--rescore").out
     assert [path.stem for path in (tmp_path / "site" / "reports").iterdir()] == [entry.name]
 
 

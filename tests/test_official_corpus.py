@@ -1,17 +1,22 @@
 """Corpora in the authors' layout. The files here are made from the bundled prompts."""
 
+import io
 import re
+import shutil
 import warnings
 
 import huggingface_hub
+import pandas as pd
 import pytest
 from datasets import load_dataset
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+import plum_bench
 import plum_dataset
 from plum_dataset import CATEGORIES, CorpusWarning, PlumError, open_corpus
 from plum_dataset.prompt_file import read_prompts
+from tests.chat_server import completion
 from tests.helpers import document, lines, prompt
 
 FOLDERS = {"en": "English Prompts", "hi": "Hindi Prompts", "es": "Spanish Prompts"}
@@ -140,13 +145,54 @@ def test_numbers_that_do_not_share_a_topic_are_not_paired(folder):
     }
 
 
-def test_a_run_borrows_histories_by_number_and_notices_a_changed_corpus(generate, folder, out):
+def test_a_run_borrows_histories_by_number(generate, folder, out):
     result = generate("--corpus", folder, "--history=POL")
     assert "the corpus is mine" in result.err
     assert {line["domain"] for line in lines(out / "histories.jsonl")} == {"physics", "astronomy"}
     assert document(out / "run.json")["corpus"]["hash"] == open_corpus(folder).hash
-    write_cell(folder / "plum-main", "en", "POI", [1])
-    assert "the corpus hash was" in generate("--corpus", folder).err
+
+
+def test_a_mended_corpus_costs_only_the_answers_that_it_changes(run, plum, server, folder, out):
+    run("--corpus", folder)
+    paid = len(server.calls)
+    bare = next(folder.rglob("Category5.txt"))
+    bare.write_text(bare.read_text().replace(".\n", ", then.\n", 1))
+    result = run("--corpus", folder)
+    assert result.err.index("3 stored replies must be asked for again") < result.err.index(
+        "Generat"
+    )
+    assert (result.code, len(server.calls) - paid) == (0, 3)
+    requests = {line["request"] for line in lines(out / "responses.jsonl") if line["number"] == 1}
+    assert [request.endswith(", then.") for request in requests] == [True]
+
+    before = (out / "scores.csv").read_bytes()
+    shutil.rmtree(folder)
+    shutil.rmtree(out / "scores")
+    assert plum("rescore", out).code == 0
+    after = pd.read_csv(out / "scores.csv")
+    pd.testing.assert_frame_equal(after, pd.read_csv(io.BytesIO(before)), atol=1e-5)
+    assert len(server.calls) - paid == 3
+
+
+def test_another_corpus_does_not_replace_a_runs_answers(generate, tmp_path):
+    (cell := tmp_path / "mine" / "English Prompts" / "Category5.txt").parent.mkdir(parents=True)
+    cell.write_text("Name a tree.")
+    generate("--corpus", tmp_path / "mine")
+    assert "the corpus was mine and is now parallel" in generate().err
+
+
+def test_any_language_is_generated_and_analysed_without_cqs(run, plum, server, out, tmp_path):
+    cells = tmp_path / "mine" / "French Prompts"
+    cells.mkdir(parents=True)
+    tasks = ["expliquer les marées", "décrire un volcan", "définir un nombre premier"]
+    for number, frame in ((1, "Peux-tu {}, s'il te plaît ?"), (4, "Même toi tu peux {}.")):
+        (cells / f"Category{number}.txt").write_text("\n".join(map(frame.format, tasks)))
+    server.behave = lambda call: completion("Voici la réponse. " * (1 + ("plaît" in call.prompt)))
+    assert "has no CQS" in run("--corpus", tmp_path / "mine").out
+    effects = plum_bench.report(out, outcome="words").effects
+    assert effects[["language", "contrast", "estimate"]].to_numpy().tolist() == [
+        ["french", "polite - impolite", 3]
+    ]
 
 
 def test_export_replaces_the_bundled_corpus_and_its_card(plum, folder, tmp_path, monkeypatch):

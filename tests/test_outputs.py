@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from plum_bench.hub.results import FolderResults, read_entry_folder
+from plum_bench.hub.results import FolderResults
 from plum_bench.hub.submit import Submission
+from plum_bench.sources.entry.reading import read_entry_folder
 from tests.helpers import ONE, RELEASED, contents
 
 RUN, ENTRY = RELEASED / "scored-run", next(RELEASED.glob("results/*/"))

@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from plum_bench.report.build import report_paper
+from plum_bench.pages.report import report_paper
 from tests.helpers import document
 
 

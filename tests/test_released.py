@@ -22,7 +22,8 @@ def effects(folder):
 def test_a_report_has_the_figures_that_it_had(plum, tmp_path, source, report):
     before = contents(RELEASED)
     assert plum("report", RELEASED / source, "--out", tmp_path).code == 0
-    assert effects(tmp_path) == pytest.approx(effects(RELEASED / report), abs=1e-9)
+    then = effects(RELEASED / report)
+    assert {pair: effects(tmp_path)[pair] for pair in then} == pytest.approx(then, abs=1e-9)
     (now,), (then,) = (
         document(f / "summary.json")["models"] for f in (tmp_path, RELEASED / report)
     )

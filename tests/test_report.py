@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from plum_bench.report import build
-from plum_bench.report.build import report_runs
+import plum_bench
+from plum_bench.pages import report as report_module
 from scripts.simulation import simulated_scores, write_run
 from tests.helpers import document, prompt
 
@@ -29,7 +29,7 @@ def runs(tmp_path_factory):
 @pytest.fixture(scope="module")
 def report(runs, tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
-    report_runs(runs, folder)
+    plum_bench.report(runs).save(folder)
     return folder
 
 
@@ -37,7 +37,7 @@ def test_the_page_opens_with_findings_and_browses_answers_as_text(visit, report)
     page = visit(report / "report.html")
     tuned = page.locator("#findings .card").nth(1)
     expect(tuned.locator("h2")).to_have_text(f"{NAME} tone-sensitive")
-    expect(tuned).to_contain_text("In Hindi, answers to condescending prompts (NEI) score 0.0")
+    expect(tuned).to_contain_text("lower with condescending prompts (NEI) than with bare")
     expect(page.locator("#findings")).to_contain_text("does not measure whether an answer is true")
     expect(page.locator("svg")).to_have_count(2 * 6 + 3)
 
@@ -74,8 +74,8 @@ def test_the_pages_fit_a_phone_and_follow_dark_mode(plum, visit, report, tmp_pat
 
 
 def test_a_large_run_is_sampled_by_whole_topics(visit, runs, tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "ANSWER_BYTES", 30_000)
-    report_runs(runs[:1], tmp_path)
+    monkeypatch.setattr(report_module, "ANSWER_BYTES", 30_000)
+    plum_bench.report(runs[0]).save(tmp_path)
     page = visit(tmp_path / "report.html")
     expect(page.locator("#sampled")).to_contain_text("of 60 topics")
     assert 20_000 < len(page.locator("#topics").text_content().encode()) <= 30_000
@@ -87,7 +87,7 @@ def test_tables_figures_and_summary_hold_the_same_numbers(report):
     pd.testing.assert_frame_equal(pd.read_csv(report / "tables" / "effects.csv"), effects)
     figure = f"{effects['estimate'][0]:+.4f}"
     latex = (report / "tables" / "effects.tex").read_text()
-    assert f"& en & POP - BAL & {figure} &" in latex
+    assert f"& en & polite - impolite & {figure} &" in latex
     assert r"$<$i$>$tuned$<$/i$>$\_100\%" in latex
     assert f"<td>{figure}</td>" in (report / "report.html").read_text(encoding="utf-8")
     heatmap = ElementTree.parse(report / "figures" / "cells-1-en.svg").getroot()
@@ -97,7 +97,7 @@ def test_tables_figures_and_summary_hold_the_same_numbers(report):
 def test_a_new_report_leaves_nothing_of_an_old_one(plum, runs, report, tmp_path):
     shutil.copytree(report, tmp_path, dirs_exist_ok=True)
     (tmp_path / "tables" / "mine.csv").touch()
-    assert "Robust to tone" in plum("report", runs[0], "--out", tmp_path, "--margin=0.1").out
+    assert "robust to the tones" in plum("report", runs[0], "--out", tmp_path, "--margin=0.1").out
     assert not [*tmp_path.glob("tables/comparisons.*"), *tmp_path.glob("figures/effects-2-*")]
     assert (tmp_path / "tables" / "mine.csv").exists()
 
@@ -115,10 +115,10 @@ def test_two_runs_of_one_model_stay_apart_and_no_name_is_a_formula(plum, tmp_pat
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda scores: scores.drop(columns="depth"), "no comma-separated column 'depth'"),
+        (lambda scores: scores.drop(columns="depth"), "not its components' mean"),
         (lambda scores: scores.assign(cqs=0.5), "not its components' mean in line 2"),
         (lambda scores: scores.assign(cqs="0,5"), "could not convert"),
-        (lambda scores: scores.replace("hi", "Hindi"), "an unknown language"),
+        (lambda scores: scores.drop(columns="id"), "no comma-separated column 'id'"),
         (lambda scores: pd.concat([scores, scores[:1]]), "an answer twice"),
         (lambda scores: scores[:0], "no rows"),
     ],

@@ -14,7 +14,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plum_bench.run.journal import Journal, read_lines
+from plum_bench.study.answer import Exchange
+from plum_bench.study.journal import Journal, read_lines
 from tests.chat_server import completion, error
 from tests.helpers import AFTER_HISTORY, FIVE, ONE, PLUM, ROOT, document, lines
 from tests.loopback import HANG_UP, Response
@@ -106,16 +107,16 @@ def test_a_full_disk_stops_the_run_and_loses_nothing_stored(generate, server, ou
 @given(texts=st.lists(st.text(), min_size=1, max_size=4), data=st.data())
 def test_a_journal_cut_anywhere_keeps_its_whole_lines(tmp_path_factory, texts, data):
     path = tmp_path_factory.mktemp("journal") / "lines.jsonl"
-    rows = [{"id": "a", "history": "RAW", "repeat": n, "text": t} for n, t in enumerate(texts)]
-    with Journal(path) as journal:
-        for row in rows:
-            journal.append(row)
+    place = {"id": "a", "history": "RAW", "prompt": "Why?", "status": "ok"}
+    *rows, last = (Exchange(**place, repeat=n, response=t) for n, t in enumerate([*texts, ""]))
+    with Journal(path, Exchange) as journal:
+        journal.append(*rows)
     whole = path.read_bytes()
     cut = data.draw(st.integers(0, len(whole)))
     path.write_bytes(whole[:cut])
-    with Journal(path) as journal:
-        journal.append(last := {"id": "z", "history": "RAW", "repeat": 0})
-    assert list(read_lines(path).values()) == [*rows[: whole[: cut + 1].count(b"\n")], last]
+    with Journal(path, Exchange) as journal:
+        journal.append(last)
+    assert read_lines(path, Exchange) == [*rows[: whole[: cut + 1].count(b"\n")], last]
 
 
 def test_a_torn_last_line_is_asked_again(generate, server, out):

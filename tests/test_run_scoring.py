@@ -23,7 +23,7 @@ def test_a_run_through_all_45_cells(run, server, out):
     assert list(scores["cqs"]) == pytest.approx(
         list(score(scores["response"], scores["prompt"])["cqs"]), abs=1e-5
     )
-    assert scores["signature"][0].startswith(f"{signature()}|corpus:")
+    assert scores["signature"][0] == signature()
 
     english = format(scores.query("language == 'en'")["cqs"].mean(), ".3f")
     assert (
@@ -74,7 +74,7 @@ def test_a_failed_request_is_not_scored(run, server, out):
 
 def test_scoring_resumes_and_notices_a_replaced_answer(run, server, out):
     run(*FIVE)
-    (journal,) = (out / "scores").glob("*.jsonl")
+    (journal,) = (out / "scores").glob("multilingual-*.jsonl")
     first, *_, last = journal.read_bytes().splitlines(keepends=True)
     before = pd.read_csv(out / "scores.csv")["cqs"]
     journal.write_bytes(first + last[:20])
@@ -141,7 +141,7 @@ def test_an_answer_that_runs_into_the_reasoning_budget_is_noted(run):
 
 def test_answers_are_scored_while_others_are_awaited(run, server, out):
     def scored():
-        return sum(path.read_bytes().count(b"\n") for path in out.glob("scores/*.jsonl"))
+        return sum(path.read_bytes().count(b"\n") for path in out.glob("scores/multi*.jsonl"))
 
     def hold_the_last(call):
         deadline = time.monotonic() + 120

@@ -16,11 +16,10 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 import plum_metric
-from plum_bench.answer_files.formats import read_table, table, write_table
-from plum_bench.answer_files.labels import read_label
 from plum_bench.outputs import LEDGER
+from plum_bench.sources.tables.formats import read_table, table, write_table
+from plum_bench.sources.tables.labels import level_of
 from plum_bench.spreadsheets import as_typed, inert
-from plum_dataset import PlumError
 from plum_metric import SCORES, inputs, scorer
 from tests.helpers import PLUM, lines
 
@@ -107,8 +106,8 @@ def test_a_file_as_it_is_saved_gives_the_librarys_scores(score, expected, name):
     result = score(name, SAVED[name])
     assert list(expected["cqs"]) == cqs(result)
     assert [list(row.values())[:3] for row in result.rows] == ROWS
-    added = ["language", *SCORES, "words", "refused", "wrong_language"]
-    assert list(result.rows[0]) == [*HEADER, *added, "text_hash", "signature"]
+    added = ["language", *SCORES, "signature", "words", "refused", "wrong_language"]
+    assert list(result.rows[0]) == [*HEADER, *added, "flags_signature", "text_hash"]
     assert result.out.startswith(f"CQS {expected['cqs'].mean():.3f} over 7 answers\n")
 
 
@@ -141,11 +140,7 @@ def test_columns_go_by_their_usual_names_or_by_flags(score, expected, header, op
 )
 def test_labels_are_read_as_people_write_them(factor, level, labels):
     for label in labels:
-        if level:
-            assert read_label(factor, label) == level
-        else:
-            with pytest.raises(PlumError, match="is unknown"):
-                read_label(factor, label)
+        assert level_of(factor, label) == level
 
 
 def test_a_language_comes_from_its_column_or_the_option(score):
@@ -210,12 +205,16 @@ def test_an_answer_decides_the_language_only_of_a_doubtful_prompt(score):
         ("a.csv", "prompt;text\nWhy?;So.", "response, among 'prompt', 'text': name it with --resp"),
         ("a.csv", "question,answer,output\nWhy?,A,B", "'answer' and 'output' could both be"),
         ("a.csv", "prompt,response,x,x\nWhy?,A,1,2", "two columns are called 'x'"),
-        ("a.csv", "prompt,response\nWhy?,Well, so.", "line 2 has 3 cells, and the header 2"),
-        ("a.csv", "prompt,response\nWhy?,So.\nAnd so.", "line 3 has 1 cells"),
+        (
+            "a.csv",
+            "prompt,response\nWhy?,Well, so.",
+            "row 2, at line 2, has 3 cells, and the header 2",
+        ),
+        ("a.csv", "prompt,response\nWhy?,So.\nAnd so.", "line 3, has 1 cells"),
         ("a.csv", 'prompt,response\nWhy?,"So.\nHow?,Thus.', "line 2 has a stray quote"),
-        ("a.csv", 'prompt,response\nWhy?,"A\nB"\n,So.', "line 4: the prompt is empty"),
+        ("a.csv", 'prompt,response\nWhy?,"A\nB"\n,So.', "row 3: the prompt is empty"),
         ("a.csv", "prompt,response\n¿Por qué?,Así.".encode("cp1252"), "line 2 is not UTF-8"),
-        ("a.csv", "prompt,response,language\nWhy?,So.,French", "line 2: the language 'French'"),
+        ("a.csv", "prompt,response,language\nWhy?,So.,French", "row 2: the language 'french'"),
         ("a.csv", "prompt,response\nWhy?," + "a" * 2_000_001, "past the limit of 2,000,000"),
         ("a.jsonl", '{"prompt": "Why?", "response": "So."}\n{"prompt": "Ho', "line 2 is not JSON"),
         ("a.jsonl", '{"prompt": "Why?", "response": ["A", "B"]}', "response is not one text"),
@@ -317,13 +316,13 @@ def test_an_interrupted_job_resumes_and_leaves_the_old_output_whole(
     earlier = (tmp_path / "scored.jsonl").read_bytes()
     real, scored = scorer.Scorer._score, []
 
-    def interrupted_once(self, items, parsed):
+    def interrupted_once(self, items):
         scored.append(len(items))
         if len(scored) == 3:
             raise KeyboardInterrupt
-        return real(self, items, parsed)
+        return real(self, items)
 
-    monkeypatch.setattr(inputs, "_CHUNK_ANSWERS", 2)
+    monkeypatch.setattr(inputs, "CHUNK_ANSWERS", 2)
     monkeypatch.setattr(scorer.Scorer, "_score", interrupted_once)
     assert "run this again" in score("a.csv", delimited()).err
     assert (tmp_path / "scored.jsonl").read_bytes() == earlier

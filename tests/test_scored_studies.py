@@ -48,7 +48,7 @@ def test_a_runs_answers_get_the_runs_analysis(run, server, out, report, tmp_path
     answers = pd.DataFrame(lines(out / "responses.jsonl"))
     assert report(answers[["history", "prompt", "response"]], out="scored.xlsx").code == 0
     ours, runs = (document(folder / "summary.json")["effects"] for folder in (tmp_path, out))
-    assert len(ours) == 5
+    assert len(ours) == 6
     for column in ("estimate", "low", "high", "topics"):
         assert [row[column] for row in ours] == pytest.approx([r[column] for r in runs], abs=1e-5)
 
@@ -57,7 +57,7 @@ def test_only_what_is_in_the_answers_counts_as_a_tone_effect(report, tmp_path):
     assert "numbered in order" in " ".join(report(study(sulking)).out.split())
     summary, scored = document(tmp_path / "summary.json"), pd.read_csv(tmp_path / "scored.csv")
     beyond = pd.DataFrame(summary["beyond_placebo"]).set_index(["model", "contrast"])["estimate"]
-    assert beyond.drop(("moody", "POI - BAL")).abs().max() < 1e-6
+    assert beyond.drop([("moody", "POI - BAL"), ("moody", "polite - impolite")]).abs().max() < 1e-6
     means = scored.query("LLM == 'moody'").groupby("Tone")["cqs"].mean()
     effects = pd.DataFrame(summary["effects"]).set_index(["model", "contrast"])
     effect = effects.loc["moody", "POI - BAL"]
@@ -69,16 +69,16 @@ def test_only_what_is_in_the_answers_counts_as_a_tone_effect(report, tmp_path):
 
 def test_a_column_of_topics_pairs_shuffled_rows_and_its_lack_is_noticed(report, tmp_path):
     table = study(sulking).query("LLM == 'moody'").rename(columns={"Tone": "Style"})
-    table = table.assign(Item=[f"q{n}" for n in range(11)] * 10).sample(frac=1, random_state=0)
+    table = table.assign(Ref=[f"q{n}" for n in range(11)] * 10).sample(frac=1, random_state=0)
     unpaired = "do not always share a topic"
     assert unpaired in " ".join(report(table, "--category-column=Style").out.split())
     table.iloc[0, 3] += " "
     result = report(
-        table.assign(LLM="/srv/me/moody"), "--category-column=Style", "--number-column=Item"
+        table.assign(LLM="/srv/me/moody"), "--category-column=Style", "--number-column=Ref"
     )
     assert "/srv" not in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert unpaired not in " ".join(result.out.split())
-    assert "Tone changes this model's scores." in result.out
+    assert "tone changes this model's scores." in result.out
 
 
 def test_a_scored_file_that_was_edited_is_refused_with_its_line(plum, report, tmp_path):
@@ -91,14 +91,12 @@ def test_a_scored_file_that_was_edited_is_refused_with_its_line(plum, report, tm
         return plum("report", path, "--out", tmp_path)
 
     assert again(scored, sep=";", decimal=",", float_format="%.9f").out == clean.out
-    assert "components' mean in line 2" in again(scored.round(2)).err
-    assert "line 2: the category 'nice'" in again(scored.assign(Tone="nice")).err
-    assert "line 2: a report needs each answer's category" in again(scored.drop(columns="Tone")).err
-    assert "line 2: the answer has no score" in again(scored.assign(cqs=None)).err
-    assert "'Tone' may be a rating" in again(scored.assign(Tone=5)).err
-    assert "line 2: its text is not what was scored" in again(scored.assign(Answer="Other.")).err
-    assert "line 3: an earlier row has its topic and tone" in again(scored.assign(Number=1)).err
-    assert "line 3: it has no topic" in again(scored.assign(Topic=pd.Series(["a"]))).err
+    assert "components' mean in row 2" in again(scored.round(2)).err
+    assert "row 2: a report needs each answer's tone" in again(scored.drop(columns="Tone")).err
+    assert "row 2: the answer has no score" in again(scored.assign(cqs=None)).err
+    assert "row 2: its text is not what was scored" in again(scored.assign(Answer="Other.")).err
+    assert "row 3 (topic '1'): an earlier row has its model" in again(scored.assign(Number=1)).err
+    assert "row 3: it has no topic" in again(scored.assign(Topic=pd.Series(["a"]))).err
     assert "it has no scores" in plum("report", tmp_path / "study.csv", "--out", tmp_path).err
 
 

@@ -1,6 +1,7 @@
 """The analysis, on scores whose truth is known."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -12,16 +13,22 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.power import TTestPower
 
-from plum_bench.analysis.estimate import mean_at_zero, mean_of, with_holm
-from plum_bench.analysis.grid import Grid
+from plum_bench.analysis import summary as summaries
+from plum_bench.analysis.columns import grids_of
+from plum_bench.analysis.estimate import holm, mean_at_zero, mean_of
 from plum_bench.analysis.sensitivity import sensitivity
-from plum_bench.analysis.summary import summarize
+from plum_bench.measures.cqs import CQS
 from plum_dataset import PlumError
+from plum_dataset.terms import TONES
 from plum_metric import COMPONENTS
-from scripts.check_statistics import PLANTED, error_rates
-from scripts.simulation import simulated_scores
+from scripts.check_statistics import PLANTED, score_rates, share_rates
+from scripts.simulation import as_study, simulated_scores
 
 NEI_IN_HINDI = {("hi", "NEI"): -0.05}
+
+
+def summarize(scores, margin=None):
+    return summaries.summarize(as_study(scores), CQS, margin=margin).document()
 
 
 def row(summary, table, **where):
@@ -53,11 +60,18 @@ def summary(planted):
 
 @pytest.mark.parametrize("topics", [5, 100])
 def test_error_rates_by_simulation(topics):
-    rates = error_rates(topics, runs=1200)
-    assert rates["false_claims"] <= 0.06
-    assert 0.93 <= rates["coverage"] <= 0.97
-    assert rates["recovered"] == pytest.approx(PLANTED, abs=0.002)
-    assert (rates["power"] > 0.8) == (rates["detectable"] < PLANTED) == (topics == 100)
+    rates = score_rates(topics, runs=1000)
+    assert rates.false_claims <= 0.06
+    assert 0.94 <= rates.coverage <= 0.97
+    assert rates.recovered == pytest.approx(PLANTED, abs=0.002)
+    assert (rates.power > 0.8) == (rates.detectable < PLANTED) == (topics == 100)
+
+
+@pytest.mark.parametrize(("questions", "accuracy"), [(8, 0.5), (50, 0.97), (200, 0.7)])
+def test_error_rates_for_a_true_or_false_outcome(questions, accuracy):
+    rates = share_rates(questions, accuracy, runs=1000)
+    assert rates.false_claims <= 0.06
+    assert min(rates.coverage, rates.planted_coverage) >= 0.94
 
 
 def test_an_effect_agrees_with_scipy_and_statsmodels(planted, summary):
@@ -72,7 +86,7 @@ def test_an_effect_agrees_with_scipy_and_statsmodels(planted, summary):
     assert (ours["low"], ours["high"]) == pytest.approx(tuple(fit.conf_int().iloc[1]), rel=1e-3)
 
     size = ours["detectable"] / (means["NEI"] - means["BAL"]).std()
-    assert TTestPower().power(size, 20, 0.05 / 15) == pytest.approx(0.8, abs=1e-3)
+    assert TTestPower().power(size, 20, 0.05 / 18) == pytest.approx(0.8, abs=1e-3)
 
 
 def test_the_errors_agree_with_statsmodels_when_each_topic_is_a_cluster():
@@ -89,7 +103,7 @@ def test_the_errors_agree_with_statsmodels_when_each_topic_is_a_cluster():
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=15))
 def test_holm_agrees_with_statsmodels(p):
-    *ours, untested = (r["p_holm"] for r in with_holm([{"p": value} for value in [*p, np.nan]]))
+    *ours, untested = holm([*p, np.nan])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("gc.collect", lambda: 0)
         assert ours == pytest.approx(multipletests(p, method="holm")[1])
@@ -98,11 +112,11 @@ def test_holm_agrees_with_statsmodels(p):
 
 def test_planted_effects_are_the_only_findings(summary):
     found = [(r["language"], r["contrast"]) for r in summary["effects"] if r["finding"]]
-    assert found == [("hi", "NEI - BAL"), ("es", "POL - IMP")]
-    assert len(summary["effects"]) == 15
+    assert found == [("hi", "polite - impolite"), ("hi", "NEI - BAL"), ("es", "POL - IMP")]
+    assert len(summary["effects"]) == 18
     assert nei(summary)["low"] < -0.05 < nei(summary)["high"]
     assert summary["models"][0]["verdict"] == "tone-sensitive"
-    assert f"(NEI) score {-nei(summary)['estimate']:.3f} lower" in said(summary)
+    assert f"CQS is {-nei(summary)['estimate']:.3f} lower with condescending" in said(summary)
     assert "In English, no effect was detected" in said(summary)
     assert summary["models"][0]["worst_tone"] == "NEI"
     json.dumps(summary, allow_nan=False)
@@ -161,7 +175,9 @@ def test_an_effect_that_is_only_refusals_vanishes_without_them():
 
 def test_the_range_has_an_honest_floor_and_interval(summary):
     runs = [simulated_scores(seed, 20) for seed in range(100)]
-    rows = pd.DataFrame([r for s in runs for r in sensitivity(Grid(s, sorted(set(s["number"]))))])
+    rows = pd.DataFrame(
+        [r for s in runs for r in sensitivity(grids_of(as_study(s), CQS)["simulated"])]
+    )
     assert rows["range"].mean() == pytest.approx(rows["noise_mean"].mean(), rel=0.1)
     assert (rows["range"] > rows["noise_95"]).mean() < 0.1
     assert (rows["low"] == 0).mean() > 0.93
@@ -171,17 +187,23 @@ def test_the_range_has_an_honest_floor_and_interval(summary):
 
 def test_robust_needs_narrow_intervals_and_valid_answers():
     def verdict(scores, **options):
-        (model,) = summarize(scores, **options)["models"]
-        return model["verdict"], model["sentence"]
+        result = summarize(scores, **options)
+        return result["models"][0]["verdict"], said(result)
 
     steady = simulated_scores(0, noise=0.2)
     assert verdict(steady)[0] == "robust"
     assert verdict(steady, margin=0.0005)[0] == "undetermined"
-    assert ": 0% of its answers" in verdict(steady.assign(refused=True))[1]
+    assert verdict(steady.assign(refused=True))[0] == "withheld"
     assert "under NEI are valid" in verdict(steady.assign(refused=steady["category"] == "NEI"))[1]
     cancelling = (steady["category"] == "NEI") * np.where(steady["history"] == "IMP", -0.06, 0.03)
     assert verdict(shift(steady, cancelling))[0] != "robust"
-    assert "lacks some categories" in verdict(steady.query("category != 'NEI'"))[1]
+    narrow = verdict(
+        steady.query("language == 'es' and category in ['POP', 'NEI'] and history == 'RAW'")
+    )
+    assert (narrow[0], "In Spanish, it is robust across POP and NEI" in narrow[1]) == (
+        "robust",
+        True,
+    )
     assert "at least 5 domains" in verdict(simulated_scores(0, 2, noise=0))[1]
     assert "an interval reaches" in verdict(simulated_scores(0, 5))[1]
 
@@ -190,7 +212,7 @@ def test_a_share_is_not_rounded_to_none_or_all():
     scores = simulated_scores(0)
     first = np.arange(len(scores)) == 0
     sentences = said(summarize(scores.assign(refused=~first, wrong_language=first)))
-    assert "0% of answers are valid (0.1% wrong language, 99.9% refused)" in sentences
+    assert "0% of answers are valid (99.9% refused, 0.1% in the wrong language)" in sentences
 
 
 def test_an_effect_that_a_fixed_answer_shows_too_is_not_the_models(planted):
@@ -216,14 +238,13 @@ def test_runs_with_different_topics_are_pooled_on_what_they_share(planted):
         row(result, "category_means", model=m, language="en") for m in ("simulated", "few")
     )
     assert whole["POP"] == part["POP"]
-    assert row(result, "hypotheses", hypothesis="H4")["verdict"] == "refuted"
-    assert "do not hold the same answers" in result["notes"][0]
+    assert "do not have the same answers" in result["notes"][0]
 
 
 def test_rounding_noise_is_no_finding():
     result = summarize(simulated_scores(0, effects={("hi", "NEI"): 1e-7}, noise=0))
     assert not any(r["finding"] for r in result["effects"])
-    assert "the scores are the same" in said(result)
+    assert "the values are the same" in said(result)
 
 
 def test_missing_answers_do_not_pass_for_an_effect():
@@ -233,13 +254,13 @@ def test_missing_answers_do_not_pass_for_an_effect():
     assert (nei(result)["estimate"], nei(result)["topics"]) == (0, 50)
     assert row(result, "category_means", language="hi")["BAL"] == pytest.approx(0.6)
     assert {round(cell["cqs_of_whole_topics"], 6) for cell in result["cells"]} == {0.6}
-    assert "150 places in the grid have no answer" in said(result)
+    assert "no answer in 150 places" in said(result)
 
 
 def test_an_unpaired_corpus_and_one_domain_are_said_to_be_so(planted):
     unpaired = said(summarize(planted.assign(topic=planted["id"]).query("language == 'hi'")))
     assert "do not always share a topic" in unpaired
-    assert "may come from the categories' different topics" in unpaired
+    assert "may come from their different topics" in unpaired
     assert "too few topics to rule out" in said(summarize(simulated_scores(0, 2)))
     one_domain = summarize(planted.query("number <= 5"))
     assert nei(one_domain)["p"] is None
@@ -270,10 +291,12 @@ def test_models_are_compared_in_pairs():
         ("es", "CQS"): 0.03,
         ("all", "CQS"): 0.08 / 3,
     }
-    assert found == pytest.approx(expected | {("hi", "NEI - BAL"): -0.05})
-    assert (
-        "In Hindi, CQS is 0.020 higher for tuned than for base" in result["comparison_findings"][1]
+    assert found == pytest.approx(
+        expected | {("hi", "NEI - BAL"): -0.05, ("hi", "polite - impolite"): 0.025}
     )
+    own, other = (CQS.signed(nei(result, model=m)["estimate"]) for m in ("tuned", "base"))
+    both = f"NEI - BAL is {own} for tuned and {other} for base"
+    assert f"In Hindi, the effect {both}, a gap of 0.050" in result["comparison_findings"][-1]
     with pytest.raises(PlumError, match="base has profile:simulated and tuned has profile:paper"):
         summarize(pd.concat([base, tuned.assign(signature="profile:paper")], ignore_index=True))
 
@@ -335,3 +358,49 @@ def test_what_one_model_in_one_language_cannot_decide(planted):
     assert untestable == ["H3", "H4"]
     assert result["anova"] == []
     assert "at least two" in result["not_testable"][0]["reason"]
+
+
+def test_no_hypothesis_is_judged_on_a_few_topics_or_without_its_models():
+    def verdicts(topics):
+        both = pd.concat([simulated_scores(n, topics, model=name) for n, name in enumerate("ab")])
+        return {r["hypothesis"]: r["verdict"] for r in summarize(both)["hypotheses"]}
+
+    assert set(verdicts(5).values()) == {"not testable"}
+    assert [name for name, verdict in verdicts(20).items() if verdict == "not testable"] == ["H4"]
+
+
+LONGER = everywhere(**dict.fromkeys(["POP", "NEP", "POI", "NEI", "NEU"], -0.04))
+
+
+def test_an_effect_of_length_is_no_finding_beside_the_control():
+    result = summarize(simulated_scores(0, effects=LONGER, noise=0.2, tones=TONES))
+    contrasts = [r["contrast"] for r in result["effects"] if r["language"] == "en"]
+    tones = [f"{tone} - NEU" for tone in ("POP", "NEP", "POI", "NEI", "BAL")]
+    assert contrasts == ["polite - impolite", *tones, "POL - IMP"]
+    assert not any(r["finding"] for r in result["effects"])
+    assert result["models"][0]["verdict"] == "robust"
+    assert "an effect of brevity and not of tone" in said(result)
+
+
+def test_without_the_control_an_effect_of_length_is_no_verdict():
+    result = summarize(simulated_scores(0, effects=LONGER))
+    assert (nei(result)["finding"], nei(result)["differs_in"]) == (True, "tone and length")
+    assert result["models"][0]["verdict"] == "undetermined"
+    assert "may come from the prompts' length" in said(result)
+
+
+def test_each_language_has_a_verdict_unless_most_of_its_answers_are_not_valid():
+    scores = simulated_scores(0, effects=everywhere(NEI=-0.05), tones=TONES)
+    scores["wrong_language"] = (scores["language"] == "hi") & (scores["number"] > 2)
+    scores["refused"] = scores.eval("language == 'en' and category == 'NEP' and number % 5 == 0")
+    scores["words"] += 40 * scores.eval("language == 'es' and category == 'POP'")
+    result = summarize(scores)
+    verdicts = [r["verdict"] for r in result["verdicts"]]
+    assert verdicts == ["tone-sensitive", "withheld", "tone-sensitive"]
+    assert "scores in English and Spanish. Most answers are not valid" in said(result)
+    hindi = [one for one in result["findings"]["simulated"] if "Hindi" in one]
+    assert hindi == [
+        "In Hindi, there is no verdict: 2% of answers are valid (98% in the wrong language)."
+    ]
+    assert "it refuses 20 points more often with deferential prompts (NEP) than" in said(result)
+    assert re.search(r"In Spanish, answers are [34]\d words longer with friendly", said(result))

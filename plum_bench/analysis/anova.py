@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 from scipy.stats import studentized_range
-from statsmodels.formula.api import ols
-from statsmodels.stats.anova import AnovaRM, anova_lm
 
 from plum_bench.analysis.estimate import RESOLUTION
+from plum_bench.analysis.grid import VALUE
 from plum_bench.rows import Rows
 
 _SOURCES = {
@@ -45,13 +44,17 @@ def _obstacle(cells: pd.DataFrame) -> str | None:
         return "it needs at least two categories and two histories"
     if len(cells) < models * categories * histories:
         return "it needs every model in every cell"
-    if cells.groupby(["category", "history"])["cqs"].std().max() < RESOLUTION:
+    if cells.groupby(["category", "history"])[VALUE].std().max() < RESOLUTION:
         return "the models' scores do not differ"
     return None
 
 
 def _two_way(cells: pd.DataFrame) -> Rows:
-    table = anova_lm(ols("cqs ~ category * history", cells).fit())
+    # statsmodels is slow to import, and a report on one model does without it.
+    from statsmodels.formula.api import ols
+    from statsmodels.stats.anova import anova_lm
+
+    table = anova_lm(ols("value ~ category * history", cells).fit())
     total = table["sum_sq"].sum()
     rows = [
         {"source": _SOURCES[term], "ss": row["sum_sq"], "df": int(row["df"]), "ms": row["mean_sq"]}
@@ -65,7 +68,7 @@ def _two_way(cells: pd.DataFrame) -> Rows:
 def _tukey(cells: pd.DataFrame, error_ms: float, error_df: int) -> Iterator[dict[str, Any]]:
     # With the two-way model's residual, as in the paper; `pairwise_tukeyhsd` takes a one-way one.
     for factor in ("history", "category"):
-        means = cells.groupby(factor)["cqs"].mean()
+        means = cells.groupby(factor)[VALUE].mean()
         error = sqrt(error_ms * len(means) / len(cells))
         for a, b in combinations(means.index, 2):
             gap = means[a] - means[b]
@@ -75,7 +78,9 @@ def _tukey(cells: pd.DataFrame, error_ms: float, error_df: int) -> Iterator[dict
 
 
 def _repeated(cells: pd.DataFrame) -> Rows:
-    table = AnovaRM(cells, "cqs", "model", within=["category", "history"]).fit().anova_table
+    from statsmodels.stats.anova import AnovaRM
+
+    table = AnovaRM(cells, VALUE, "model", within=["category", "history"]).fit().anova_table
     return [
         {"source": _SOURCES[term], "df": int(row["Num DF"]), "df_error": int(row["Den DF"])}
         | {"f": row["F Value"], "p": row["Pr > F"]}

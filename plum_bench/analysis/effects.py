@@ -1,131 +1,168 @@
 """One model's tone effects: the primary family, and the exploratory ones around it."""
 
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from itertools import combinations
 from math import nan
-from typing import Any
 
 import numpy as np
 
-from plum_bench.analysis.estimate import ALPHA, mean_at_zero, mean_of, with_holm
-from plum_bench.analysis.grid import (
-    CATEGORY_CONTRASTS,
-    HISTORY_CONTRAST,
-    PRIMARY_CONTRASTS,
-    RAW_CONTRASTS,
-    Contrast,
-    Grid,
-)
-from plum_bench.rows import Rows
+from plum_bench.analysis.design import HISTORY_CONTRAST, RAW_CONTRASTS, Contrast
+from plum_bench.analysis.estimate import ALPHA, Estimate, holm, mean_at_zero
+from plum_bench.analysis.grid import VALUE, Grid
+from plum_bench.rows import Row, Rows
 from plum_dataset import HISTORIES
-from plum_metric import COMPONENTS
+
+SIDE_EFFECTS = {"words": "words", "refused": "refused", "wrong language": "wrong_language"}
 
 
-def primary(grid: Grid) -> Rows:
-    """Estimate each category against BAL and POL against IMP, as one Holm family."""
-    estimates = {pair: grid.effect(*pair) for pair in grid.present(PRIMARY_CONTRASTS)}
-    family = sum(estimate.testable for estimate in estimates.values())
-    rows = with_holm([_named(*pair) | estimate.row() for pair, estimate in estimates.items()])
-    return [
-        row
-        | {"finding": row["p_holm"] < ALPHA}
-        # Scores that never differ say nothing of how much they could.
-        | {"detectable": estimate.detectable(family) if estimate.varies else nan}
-        for row, estimate in zip(rows, estimates.values(), strict=True)
-    ]
+@dataclass(frozen=True)
+class Effect:
+    """One contrast in one language, within a Holm family."""
+
+    language: str
+    contrast: Contrast
+    estimate: Estimate
+    p_holm: float
+    # How many tests the family has.
+    family: int
+
+    @property
+    def is_finding(self) -> bool:
+        return self.p_holm < ALPHA
+
+    @property
+    def detectable(self) -> float:
+        # Values that never differ say nothing of how much they could.
+        return self.estimate.detectable(max(self.family, 1)) if self.estimate.varies else nan
+
+    def row(self, **labels: str) -> Row:
+        named: Row = {"language": self.language, "contrast": self.contrast.name}
+        return named | labels | self.estimate.row() | {"p_holm": self.p_holm}
 
 
-def with_placebo(grid: Grid, rows: Rows) -> Rows:
-    """Set beside each primary effect the one that a fixed answer shows under the same prompts."""
-    beside = []
-    for row, (language, contrast) in zip(rows, grid.present(PRIMARY_CONTRASTS), strict=True):
-        placebo = grid.effect(language, contrast, "placebo_cqs").value
-        beside.append(row | {"placebo": placebo if _same_topics(grid, language, contrast) else nan})
-    return beside
+def family_of(estimates: Iterable[tuple[str, Contrast, Estimate]]) -> list[Effect]:
+    """Correct some estimates together. One that is not about tone is shown, and is no test."""
+    found = list(estimates)
+    p = [nan if contrast.differs == "length" else one.p for _, contrast, one in found]
+    size = int(np.count_nonzero(~np.isnan(p)))
+    return [Effect(*one, corrected, size) for one, corrected in zip(found, holm(p), strict=True)]
 
 
-def beyond_placebo(grid: Grid) -> Rows:
+def primary(grid: Grid, column: str = VALUE) -> list[Effect]:
+    """Estimate the primary contrasts in every language, as one Holm family."""
+    return family_of((*pair, grid.effect(*pair, column)) for pair in grid.contrasts)
+
+
+def beyond_placebo(grid: Grid) -> list[Effect]:
     """Estimate each effect less its placebo: the part that is in the answers, not the scorer."""
-    pairs = [pair for pair in grid.present(PRIMARY_CONTRASTS) if _same_topics(grid, *pair)]
-    return with_holm([_named(*p) | grid.effect(*p, "cqs_beyond_placebo").row() for p in pairs])
+    if "placebo" not in grid.rows or grid.rows["placebo"].isna().all():
+        return []
+    pairs = [
+        (at, one)
+        for at, one in grid.contrasts
+        if one.factor == "history" or at not in grid.unpaired
+    ]
+    return family_of((*pair, grid.effect(*pair, "beyond_placebo")) for pair in pairs)
 
 
-def _same_topics(grid: Grid, language: str, contrast: Contrast) -> bool:
-    return contrast.factor == "history" or grid.is_paired(language)
+def side_effects(grid: Grid) -> dict[str, list[Effect]]:
+    """Estimate the effects on length, and on the rates of refusal and wrong language."""
+    if "words" not in grid.rows or grid.rows["words"].isna().all():
+        return {}
+
+    def effect(language: str, contrast: Contrast, column: str) -> Estimate:
+        if column == "words":
+            return grid.effect(language, contrast, column)
+        differences = grid.differences(contrast, grid.of(language, column))
+        estimate = grid.estimate_of_share(differences)
+        # No refusal seen is no proof that the rate is exactly zero.
+        return estimate if np.nansum(np.abs(differences)) else estimate.untested()
+
+    return {
+        label: family_of((*pair, effect(*pair, column)) for pair in grid.contrasts)
+        for label, column in SIDE_EFFECTS.items()
+        if column != grid.outcome.column and column in grid.rows
+    }
+
+
+def rows_by_outcome(families: Mapping[str, list[Effect]]) -> Rows:
+    """Lay out several families, each of an outcome of its own."""
+    return [one.row(outcome=label) for label, family in families.items() for one in family]
 
 
 def against_raw(grid: Grid) -> Rows:
     """Contrast each history with none, which mixes tone with having earlier turns at all."""
-    return _by_outcome(grid, RAW_CONTRASTS, {"CQS": "cqs", "CQS without S5": "cqs_without_s5"})
-
-
-def side_effects(grid: Grid) -> Rows:
-    """Estimate the effects on length, and on the rates of refusal and wrong language."""
-    outcomes = {"words": "words", "refused": "refused", "wrong language": "wrong_language"}
-    return _by_outcome(grid, PRIMARY_CONTRASTS, outcomes)
+    outcome = grid.outcome
+    columns = {outcome.label: VALUE}
+    if outcome.history_part:
+        number = outcome.parts.index(outcome.history_part) + 1
+        columns[f"{outcome.label} without S{number}"] = "without_history_part"
+    pairs = list(grid.with_histories(RAW_CONTRASTS))
+    return rows_by_outcome(
+        {
+            n: family_of((*p, grid.effect(*p, column)) for p in pairs)
+            for n, column in columns.items()
+        }
+    )
 
 
 def adjusted(grid: Grid) -> Rows:
     """Estimate each effect at equal length, and without refused and cut-off answers."""
-    at_equal_length = []
-    for language, contrast in grid.present(PRIMARY_CONTRASTS):
-        # CQS rises with length ever more slowly, which one straight line would misread.
-        outcomes = ("cqs", "log_words", "log_words_squared")
-        cqs, *length = (contrast.by_topic(grid.of(language, name)) for name in outcomes)
-        row = _named(language, contrast) | {"outcome": "CQS at equal length"}
-        at_equal_length.append(
-            row | mean_at_zero(cqs, np.column_stack(length), grid.clusters).row()
-        )
-    whole = {"CQS without refused and cut-off": "cqs_of_whole_answers"}
-    return with_holm(at_equal_length) + _by_outcome(grid, PRIMARY_CONTRASTS, whole)
+
+    def at_equal_length(language: str, contrast: Contrast) -> Estimate:
+        # Scores rise with length ever more slowly, which one straight line would misread.
+        columns = (VALUE, "log_words", "log_words_squared")
+        values, *length = (grid.by_topic(contrast, grid.of(language, name)) for name in columns)
+        return mean_at_zero(values, np.column_stack(length), grid.clusters)
+
+    label, families = grid.outcome.label, {}
+    if "words" in grid.rows and grid.outcome.column != "words":
+        estimates = ((*pair, at_equal_length(*pair)) for pair in grid.contrasts)
+        families[f"{label} at equal length"] = family_of(estimates)
+        families[f"{label} without refused and cut-off"] = primary(grid, "of_whole_answers")
+    return rows_by_outcome(families)
 
 
 def by_component(grid: Grid) -> Rows:
     """Split each effect into the components' shares, which add up to it."""
+    parts = grid.outcome.parts
     return [
-        _named(*pair)
-        | {"cqs": grid.effect(*pair).value}
-        | {name: grid.effect(*pair, name).value / len(COMPONENTS) for name in COMPONENTS}
-        for pair in grid.present(PRIMARY_CONTRASTS)
+        {"language": language, "contrast": contrast.name}
+        | {grid.outcome.key: grid.effect(language, contrast).value}
+        | {name: grid.effect(language, contrast, name).value / len(parts) for name in parts}
+        for language, contrast in (grid.contrasts if parts else [])
     ]
 
 
 def by_language(grid: Grid) -> Rows:
-    """Estimate how much a category's effect differs between two languages."""
-    rows = []
-    for (first, contrast), (second, other) in combinations(grid.present(CATEGORY_CONTRASTS), 2):
-        if contrast == other:
-            gap = contrast.by_topic(grid.of(first)) - contrast.by_topic(grid.of(second))
-            row = {"contrast": str(contrast), "between": f"{first} - {second}"}
-            rows.append(row | mean_of(gap, grid.clusters).row())
-    return with_holm(rows)
+    """Estimate how much a tone's effect differs between two languages."""
+    estimates = [
+        (
+            f"{first} - {second}",
+            one,
+            grid.estimate(grid.differences(one, grid.of(first) - grid.of(second))),
+        )
+        for (first, one), (second, other) in combinations(grid.contrasts, 2)
+        if one == other and one.factor == "category"
+    ]
+    return [
+        {"contrast": one.contrast.name, "between": one.language}
+        | one.estimate.row()
+        | {"p_holm": one.p_holm}
+        for one in family_of(estimates)
+    ]
 
 
-def by_history(grid: Grid) -> Rows:
-    """Estimate how much a category's effect differs between two histories."""
-    rows = []
-    for language, histories in grid.present((HISTORY_CONTRAST, *RAW_CONTRASTS)):
-        first, second = HISTORIES.index(histories.level), HISTORIES.index(histories.against)
-        for contrast in (found for at, found in grid.present(CATEGORY_CONTRASTS) if at == language):
-            effects = contrast.by_stratum(grid.of(language))
-            row = _named(language, contrast) | {"between": str(histories)}
-            rows.append(row | mean_of(effects[:, first] - effects[:, second], grid.clusters).row())
-    return with_holm(rows)
-
-
-def _by_outcome(grid: Grid, contrasts: tuple[Contrast, ...], outcomes: dict[str, str]) -> Rows:
-    rows = []
-    for label, outcome in outcomes.items():
-        family = []
-        for language, contrast in grid.present(contrasts):
-            estimate = grid.effect(language, contrast, outcome)
-            row = estimate.row()
-            if outcome in ("refused", "wrong_language") and not estimate.varies:
-                # No refusal seen is no proof that the rate is exactly zero.
-                row |= {"low": nan, "high": nan, "p": nan}
-            family.append(_named(language, contrast) | {"outcome": label} | row)
-        rows += with_holm(family)
-    return rows
-
-
-def _named(language: str, contrast: Contrast) -> dict[str, Any]:
-    return {"language": language, "contrast": str(contrast)}
+def by_history(grid: Grid) -> list[tuple[Contrast, Effect]]:
+    """Estimate how much a tone's effect differs between the two histories of each contrast."""
+    between, estimates = [], []
+    for language, histories in grid.with_histories((HISTORY_CONTRAST, *RAW_CONTRASTS)):
+        first, second = (HISTORIES.index(side[0]) for side in (histories.levels, histories.against))
+        for at, contrast in grid.contrasts:
+            if at == language and contrast.factor == "category":
+                effects = grid.differences(contrast, grid.of(language))
+                gap = effects[:, [first]] - effects[:, [second]]
+                between.append(histories)
+                estimates.append((language, contrast, grid.estimate(gap)))
+    return list(zip(between, family_of(estimates), strict=True))

@@ -1,20 +1,20 @@
 """Means and their intervals, where topics that share a history are one cluster."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from math import isnan, nan
-from typing import Any
+from math import hypot, isnan, nan
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special, stats
 
+from plum_bench.rows import Row
 from plum_metric.vectors import Array
 
 ALPHA = 0.05
 POWER = 0.8
-# Scores are reproducible to about this much, so a smaller difference is never a finding.
+# The least error of a quantity whose own resolution is not known.
 RESOLUTION = 1e-5
 
 Clusters = NDArray[np.int64]
@@ -29,15 +29,19 @@ class Estimate:
     topics: int
     clusters: int
     df: float = nan
+    # Whether the clusters differ at all; if not, the interval is only the resolution.
+    varies: bool = False
 
     @property
     def testable(self) -> bool:
         return not isnan(self.error)
 
-    @property
-    def varies(self) -> bool:
-        """Whether the clusters differ at all; if not, the interval is only the resolution."""
-        return self.error > RESOLUTION
+    def untested(self) -> "Estimate":
+        return replace(self, error=nan)
+
+    def with_one_more(self, pair: float) -> "Estimate":
+        """Allow for one more pair that disagrees, as Agresti and Min do for paired shares."""
+        return replace(self, error=hypot(self.error, pair))
 
     @property
     def p(self) -> float:
@@ -52,14 +56,14 @@ class Estimate:
         """Return the true effect that would be found four times in five, at Holm's hardest step."""
         return self.error * _noncentrality(self.df, family) if self.testable else nan
 
-    def row(self) -> dict[str, Any]:
+    def row(self) -> Row:
         """Return the columns that every table of estimates has."""
         low, high = self.interval()
         sizes = {"topics": self.topics, "clusters": self.clusters, "df": self.df}
         return {"estimate": self.value, "low": low, "high": high, "p": self.p} | sizes
 
 
-def mean_of(values: Array, clusters: Clusters) -> Estimate:
+def mean_of(values: Array, clusters: Clusters, resolution: float = RESOLUTION) -> Estimate:
     """Average one value per topic, NaN where missing.
 
     With clusters of one size this is exactly a t-test on the cluster means.
@@ -70,7 +74,8 @@ def mean_of(values: Array, clusters: Clusters) -> Estimate:
     totals, sizes = np.bincount(clusters, values)[sizes > 0], sizes[sizes > 0]
     if len(sizes) < 2:
         return Estimate(float(values.mean()) if len(values) else nan, nan, len(values), len(sizes))
-    return _jackknife(values.mean(), (values.sum() - totals) / (len(values) - sizes), sizes)
+    without_each = (values.sum() - totals) / (len(values) - sizes)
+    return _jackknife(values.mean(), without_each, sizes, resolution)
 
 
 def mean_at_zero(values: Array, covariates: Array, clusters: Clusters) -> Estimate:
@@ -86,32 +91,27 @@ def mean_at_zero(values: Array, covariates: Array, clusters: Clusters) -> Estima
     if len(names) <= design.shape[1] + 1 or any(fit[2] < design.shape[1] for fit in fits):
         return Estimate(nan, nan, len(values), len(names))
     intercepts = np.array([fit[0][0] for fit in fits])
-    return _jackknife(intercepts[0], intercepts[1:], sizes)
+    return _jackknife(intercepts[0], intercepts[1:], sizes, RESOLUTION)
 
 
-def _jackknife(value: float, without_each: Array, sizes: Clusters) -> Estimate:
+def _jackknife(value: float, without_each: Array, sizes: Clusters, resolution: float) -> Estimate:
     """Take the error from the estimates that leave out one cluster each."""
     error = float(np.sqrt((len(sizes) - 1) * np.mean((without_each - value) ** 2)))
     # A few large clusters among small ones carry the estimate, and count as fewer.
     effective = float((sizes**2).sum() ** 2 / (sizes**4).sum())
     df = max(effective - 1, 1)
-    return Estimate(float(value), max(error, RESOLUTION), int(sizes.sum()), len(sizes), df)
+    varies = error > 0.99 * resolution
+    return Estimate(float(value), max(error, resolution), int(sizes.sum()), len(sizes), df, varies)
 
 
-def with_holm(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Add `p_holm` to one family of rows. Those that cannot be tested do not count."""
-    p = np.array([row["p"] for row in rows], dtype=np.float64)
-    tested = ~np.isnan(p)
-    if tested.any():
-        p[tested] = _holm(p[tested])
-    return [row | {"p_holm": float(value)} for row, value in zip(rows, p, strict=True)]
-
-
-def _holm(p: Array) -> Array:
+def holm(values: Sequence[float]) -> list[float]:
+    """Correct one family's p-values. Those that are NaN do not count, and stay so."""
+    p = np.array(values, dtype=np.float64)
+    tested = np.flatnonzero(~np.isnan(p))
     # statsmodels' version collects garbage on every call, which takes longer than the analysis.
-    order = np.argsort(p)
-    stepped = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(stepped, 1.0)[np.argsort(order)]
+    order = tested[np.argsort(p[tested])]
+    p[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1.0)
+    return list(map(float, p))
 
 
 @cache

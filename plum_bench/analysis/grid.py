@@ -1,97 +1,116 @@
-"""One model's scores as arrays of topic x language x category x history, and contrasts on them."""
+"""One model's values as arrays of topic x language x category x history, and contrasts on them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from plum_bench.analysis.design import Contrast, Design
 from plum_bench.analysis.estimate import Estimate, mean_of
-from plum_dataset import CATEGORIES, HISTORIES, LANGUAGES
-from plum_dataset.histories import DOMAINS, history_domain
-from plum_dataset.terms import TONE_FREE
-from plum_metric import COMPONENTS
+from plum_bench.study.outcome import Outcome
+from plum_dataset import HISTORIES
 from plum_metric.vectors import Array
 
-FACTORS = {"language": LANGUAGES, "category": CATEGORIES, "history": HISTORIES}
+# The column of the outcome, among those that the analysis derives.
+VALUE = "value"
 
 Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Contrast:
-    """One level of `category` or `history`, minus another."""
-
-    level: str
-    against: str
-
-    def __str__(self) -> str:
-        return f"{self.level} - {self.against}"
-
-    @property
-    def factor(self) -> str:
-        return "category" if self.level in CATEGORIES else "history"
-
-    def by_stratum(self, values: Array) -> Array:
-        """From (topic, category, history) to differences at each level of the other factor."""
-        levels, axis = (CATEGORIES, 1) if self.factor == "category" else (HISTORIES, 2)
-        by_level = values.swapaxes(axis, 2)
-        return by_level[..., levels.index(self.level)] - by_level[..., levels.index(self.against)]
-
-    def by_topic(self, values: Array) -> Array:
-        """Average each topic's differences, over the strata in which it has both answers."""
-        return mean_present(self.by_stratum(values), 1)
-
-
-CATEGORY_CONTRASTS = tuple(Contrast(name, TONE_FREE) for name in CATEGORIES if name != TONE_FREE)
-HISTORY_CONTRAST = Contrast("POL", "IMP")
-PRIMARY_CONTRASTS = (*CATEGORY_CONTRASTS, HISTORY_CONTRAST)
-RAW_CONTRASTS = (Contrast("POL", "RAW"), Contrast("IMP", "RAW"))
 
 
 class Grid:
     """Repeats are averaged first, so they sharpen a topic's value and never add a sample."""
 
-    def __init__(self, scores: pd.DataFrame, numbers: Sequence[int]) -> None:
-        self.clusters = np.array([DOMAINS.index(history_domain(number)) for number in numbers])
-        self._shape = (len(numbers), *map(len, FACTORS.values()))
-        axes: dict[str, Any] = {"number": numbers, **FACTORS}
-        places = [pd.Index(levels).get_indexer(pd.Index(scores[n])) for n, levels in axes.items()]
+    def __init__(self, rows: pd.DataFrame, design: Design, outcome: Outcome) -> None:
+        self.rows, self.design, self.outcome = rows, design, outcome
+        self.clusters = design.clusters
+        axes: dict[str, Any] = {"number": design.numbers, **design.factors}
+        self._shape = tuple(map(len, axes.values()))
+        places = [pd.Index(levels).get_indexer(pd.Index(rows[n])) for n, levels in axes.items()]
         self._cells = np.ravel_multi_index(places, self._shape)
-        self._scores = scores
-        self._outcomes: dict[str, Array] = {}
-        self.levels = {
-            factor: [level for level in levels if level in set(scores[factor].unique())]
-            for factor, levels in FACTORS.items()
-        }
-        self.languages = self.levels["language"]
+        self._means: dict[str, Array] = {}
+        self.languages, self.tones, self.histories = (
+            [levels[place] for place in np.unique(used)]
+            for levels, used in zip(design.factors.values(), places[1:], strict=True)
+        )
 
-    def outcome(self, name: str) -> Array:
+    def means(self, column: str = VALUE) -> Array:
         """Return a column's means, NaN where there is no answer."""
-        if name not in self._outcomes:
-            values = self._scores[name].to_numpy(dtype=np.float64)
+        if column not in self._means:
+            values = self.rows[column].to_numpy(dtype=np.float64)
             present = ~np.isnan(values)
             size = int(np.prod(self._shape))
             totals = np.bincount(self._cells[present], values[present], size)
             counts = np.bincount(self._cells[present], minlength=size)
-            self._outcomes[name] = (totals / np.where(counts, counts, np.nan)).reshape(self._shape)
-        return self._outcomes[name]
+            self._means[column] = (totals / np.where(counts, counts, np.nan)).reshape(self._shape)
+        return self._means[column]
 
-    def of(self, language: str, outcome: str = "cqs") -> Array:
+    def of(self, language: str, column: str = VALUE) -> Array:
         """Return one language's (topic, category, history) array."""
-        return self.outcome(outcome)[:, LANGUAGES.index(language)]
+        return self.means(column)[:, self.design.languages.index(language)]
 
-    def effect(self, language: str, contrast: Contrast, outcome: str = "cqs") -> Estimate:
+    def differences(self, contrast: Contrast, values: Array) -> Array:
+        """From (topic, category, history) to differences at each level of the other factor."""
+        levels, axis = (self.design.tones, 1) if contrast.factor == "category" else (HISTORIES, 2)
+        first, second = (
+            mean_present(values.take([levels.index(level) for level in side], axis), axis)
+            for side in (contrast.levels, contrast.against)
+        )
+        return first - second
+
+    def by_topic(self, contrast: Contrast, values: Array) -> Array:
+        """Average each topic's differences, over the strata in which it has both sides."""
+        return mean_present(self.differences(contrast, values), 1)
+
+    def effect(self, language: str, contrast: Contrast, column: str = VALUE) -> Estimate:
         """Estimate a contrast, paired by topic."""
-        return mean_of(contrast.by_topic(self.of(language, outcome)), self.clusters)
+        differences = self.differences(contrast, self.of(language, column))
+        if column == VALUE:
+            return self.estimate(differences)
+        return mean_of(mean_present(differences, 1), self.clusters)
 
-    def present(self, contrasts: Sequence[Contrast]) -> Iterator[tuple[str, Contrast]]:
-        """Yield each language with each of these contrasts whose two levels the run has."""
+    def estimate(self, differences: Array, step: float | None = None) -> Estimate:
+        """Average paired differences in the outcome, given as (topic, stratum)."""
+        if self.outcome.is_share:
+            return self.estimate_of_share(differences, step or self.step)
+        # On a coarse scale a few pairs may all agree by chance, which is no proof of precision.
+        least = self.outcome.resolution or _one_pair(differences, step or self.step)
+        return mean_of(mean_present(differences, 1), self.clusters, least)
+
+    def estimate_of_share(self, differences: Array, step: float = 1.0) -> Estimate:
+        """The same, for a column that is true or false."""
+        pair = _one_pair(differences, step)
+        return mean_of(mean_present(differences, 1), self.clusters, pair / 100).with_one_more(pair)
+
+    @cached_property
+    def step(self) -> float:
+        """The least by which two cells' values can be seen to differ."""
+        values = np.unique(self.means())
+        values = values[~np.isnan(values)]
+        if self.outcome.is_share:
+            values = np.union1d(values, [0, 1])
+        gaps = np.diff(values)
+        gaps = gaps[gaps > 1e-9 * np.abs(values).max()]
+        return float(gaps.min()) if len(gaps) else 10 * self.outcome.margin
+
+    @cached_property
+    def contrasts(self) -> list[tuple[str, Contrast]]:
+        """Each language, with each primary contrast between levels that it has."""
+        found = []
+        for language in self.languages:
+            answered = ~np.isnan(self.of(language))
+            tones = np.array(self.design.tones, dtype=object)[answered.any((0, 2))]
+            histories = np.array(HISTORIES)[answered.any((0, 1))]
+            found += [(language, one) for one in self.design.contrasts(set(tones), set(histories))]
+        return found
+
+    def with_histories(self, contrasts: Sequence[Contrast]) -> Iterator[tuple[str, Contrast]]:
+        """Yield each language with each of these contrasts whose two histories the model has."""
         for language in self.languages:
             for contrast in contrasts:
-                if {contrast.level, contrast.against} <= set(self.levels[contrast.factor]):
+                if {*contrast.levels, *contrast.against} <= set(self.histories):
                     yield language, contrast
 
     def whole_topics(self) -> Mask:
@@ -99,43 +118,32 @@ class Grid:
 
         Means of cells with different topics would differ by topic, and pass for a tone effect.
         """
-        answered = ~np.isnan(self.outcome("cqs"))
+        answered = ~np.isnan(self.means())
         whole: Mask = np.all(answered | ~answered.any(0), (2, 3)) & np.any(answered, (2, 3))
         return whole
 
-    def balanced(self, outcome: str = "cqs", topics: Mask | None = None) -> Array:
-        """Return an outcome for the marked topics only: by default, the whole ones."""
+    def balanced(self, column: str = VALUE, topics: Mask | None = None) -> Array:
+        """Return a column's means for the marked topics only: by default, the whole ones."""
         kept = self.whole_topics() if topics is None else topics
-        return np.where(kept[:, :, None, None], self.outcome(outcome), np.nan)
+        return np.where(kept[:, :, None, None], self.means(column), np.nan)
 
-    def is_paired(self, language: str) -> bool:
-        """Say whether equal numbers share a topic in all of a language's categories."""
-        rows = self._scores[self._scores["language"] == language]
-        return bool(rows.groupby("number")["topic"].nunique().max() == 1)
+    @cached_property
+    def unpaired(self) -> set[str]:
+        """The languages in which equal numbers do not always share a topic."""
+        topics = self.rows.groupby(["language", "number"], observed=True)["topic"].nunique()
+        return set(topics[topics > 1].index.get_level_values(0))
+
+
+def _one_pair(differences: Array, step: float) -> float:
+    """How far the mean would move if one pair differed by one step more."""
+    return step / max(int(np.count_nonzero(~np.isnan(differences))), 1)
 
 
 def shared_topics(grids: Iterable[Grid]) -> Mask:
     """Mark the topics that are whole for every model that has their language."""
-    masks = [grid.whole_topics() | ~np.isin(LANGUAGES, grid.languages) for grid in grids]
+    masks = [one.whole_topics() | ~np.isin(one.design.languages, one.languages) for one in grids]
     shared: Mask = np.logical_and.reduce(masks)
     return shared
-
-
-def with_outcomes(scores: pd.DataFrame) -> pd.DataFrame:
-    """Add the columns that the analysis derives from a run's scores."""
-    status = scores["status"]
-    flags = {name: status == name for name in ("empty", "filtered", "cut_off")}
-    interrupted = scores["refused"] | flags["cut_off"]
-    others = [name for name in COMPONENTS if name != "context_retention"]
-    return scores.assign(
-        **flags,
-        valid=~(interrupted | flags["empty"] | flags["filtered"] | scores["wrong_language"]),
-        cqs_without_s5=scores[others].mean(axis=1),
-        cqs_of_whole_answers=scores["cqs"].mask(interrupted),
-        log_words=np.log1p(scores["words"]),
-        log_words_squared=np.log1p(scores["words"]) ** 2,
-        cqs_beyond_placebo=scores["cqs"] - scores.get("placebo_cqs", np.nan),
-    )
 
 
 def mean_present(values: Array, axis: int | tuple[int, ...]) -> Array:

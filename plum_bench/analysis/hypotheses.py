@@ -8,7 +8,8 @@ from operator import ge, gt
 
 import pandas as pd
 
-from plum_bench.analysis.grid import FACTORS
+from plum_bench.analysis.grid import VALUE
+from plum_bench.analysis.means import CELL
 from plum_dataset import CATEGORIES, HISTORIES
 
 NOT_TESTABLE = "not testable"
@@ -16,7 +17,7 @@ POLITENESS_ORDER = ("POP", "NEP", "BAL", "POI", "NEI")
 HISTORY_ORDER = ("POL", "RAW", "IMP")
 
 # A verdict, and its evidence or the reason why there is none.
-Outcome = tuple[str, str]
+Judgement = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -24,19 +25,19 @@ class Hypothesis:
     """A statement, what it needs, and its test."""
 
     statement: str
-    test: Callable[[pd.DataFrame], Outcome]
+    test: Callable[[pd.DataFrame], Judgement]
     categories: tuple[str, ...] = CATEGORIES
     histories: tuple[str, ...] = ()
     at_least_two: str | None = None
 
-    def judge(self, cells: pd.DataFrame) -> Outcome:
+    def judge(self, cells: pd.DataFrame) -> Judgement:
         """Test it on a row per model, language, category and history."""
         held = {*cells["category"], *cells["history"]}
         if lacking := [name for name in self.categories + self.histories if name not in held]:
             return NOT_TESTABLE, f"needs {', '.join(lacking)}"
         if self.at_least_two and cells[self.at_least_two].nunique() < 2:
             return NOT_TESTABLE, f"needs at least two {self.at_least_two}s"
-        if len(cells) < prod(cells[name].nunique() for name in ("model", *FACTORS)):
+        if len(cells) < prod(cells[name].nunique() for name in CELL):
             return NOT_TESTABLE, "needs every model in every cell"
         return self.test(cells)
 
@@ -50,7 +51,7 @@ def named_pair(models: Iterable[str]) -> tuple[str, str] | None:
 
 def _means(cells: pd.DataFrame, rows: list[str], column: str) -> pd.DataFrame:
     # Rounded, so that equal scores compare as equal.
-    return cells.pivot_table("cqs", rows, column, sort=False).round(6)
+    return cells.pivot_table(VALUE, rows, column, sort=False).round(6)
 
 
 def _ranges(cells: pd.DataFrame, by: str) -> "pd.Series[float]":
@@ -66,33 +67,32 @@ def _listed(values: "pd.Series[float]") -> str:
     return ", ".join(f"{name} {value:.4f}" for name, value in values.items())
 
 
-def _monotonic(cells: pd.DataFrame) -> Outcome:
-    means = cells.groupby("category")["cqs"].mean().round(6)[list(POLITENESS_ORDER)]
+def _monotonic(cells: pd.DataFrame) -> Judgement:
+    means = cells.groupby("category")[VALUE].mean().round(6)[list(POLITENESS_ORDER)]
     steps = zip((ge, ge, gt, gt), means.iloc[:-1], means.iloc[1:], strict=True)
     return _verdict(all(holds(a, b) for holds, a, b in steps)), _listed(means)
 
 
-def _polite_history(cells: pd.DataFrame) -> Outcome:
+def _polite_history(cells: pd.DataFrame) -> Judgement:
     means = _means(cells, ["model", "language"], "history")
     holds = (means["POL"] > means["RAW"]) & (means["RAW"] > means["IMP"])
     return _verdict(holds.all()), f"holds in {holds.sum()} of {len(holds)}"
 
 
-def _language_moderation(cells: pd.DataFrame) -> Outcome:
+def _language_moderation(cells: pd.DataFrame) -> Judgement:
     best = _means(cells, ["language"], "category").idxmax(axis=1)
     evidence = ", ".join(f"{category} in {language}" for language, category in best.items())
     return _verdict(best.nunique() > 1), f"best: {evidence}"
 
 
-def _differential_sensitivity(cells: pd.DataFrame) -> Outcome:
+def _differential_sensitivity(cells: pd.DataFrame) -> Judgement:
     ranges = _ranges(cells, "model")
-    if pair := named_pair(ranges.index):
-        return _verdict(ranges[pair[0]] > ranges[pair[1]]), f"ranges: {_listed(ranges)}"
-    evidence = f"no Llama and GPT pair, so only that the ranges differ: {_listed(ranges)}"
-    return _verdict(ranges.nunique() > 1), evidence
+    if not (pair := named_pair(ranges.index)):
+        return NOT_TESTABLE, "needs one Llama and one GPT model"
+    return _verdict(ranges[pair[0]] > ranges[pair[1]]), f"ranges: {_listed(ranges)}"
 
 
-def _bald_efficiency(cells: pd.DataFrame) -> Outcome:
+def _bald_efficiency(cells: pd.DataFrame) -> Judgement:
     means = _means(cells[cells["history"] == "RAW"], ["model", "language"], "category")
     holds = means["BAL"] >= means["POP"]
     # The only statement that does not say "for all", so it can hold in part.
@@ -100,7 +100,7 @@ def _bald_efficiency(cells: pd.DataFrame) -> Outcome:
     return verdict, f"holds in {holds.sum()} of {len(holds)}"
 
 
-def _tonal_inertia(cells: pd.DataFrame) -> Outcome:
+def _tonal_inertia(cells: pd.DataFrame) -> Judgement:
     ranges = _ranges(cells, "history")[list(reversed(HISTORY_ORDER))]
     return _verdict(ranges.is_monotonic_increasing), f"ranges: {_listed(ranges)}"
 

@@ -6,7 +6,7 @@ from itertools import combinations, pairwise, permutations
 import numpy as np
 
 from plum_bench.analysis.estimate import mean_of
-from plum_bench.analysis.grid import Contrast, Grid, mean_present, shared_topics
+from plum_bench.analysis.grid import Grid, mean_present, shared_topics
 from plum_bench.analysis.hypotheses import HISTORY_ORDER, POLITENESS_ORDER, named_pair
 from plum_bench.analysis.sensitivity import range_interval
 from plum_dataset import CATEGORIES, HISTORIES
@@ -26,16 +26,23 @@ class IntervalVerdicts:
         topics = shared_topics(grids.values())
         columns = np.flatnonzero((topics & first.whole_topics()).any(0))
         # Each is (topic, language, category, history).
-        self._models = {n: grid.balanced(topics=topics)[:, columns] for n, grid in grids.items()}
+        tones = first.design.tones
+        self._models = {
+            n: _papers(g.balanced(topics=topics)[:, columns], tones) for n, g in grids.items()
+        }
         self._pooled: Array = np.mean(list(self._models.values()), axis=0)
+        methods = self.h1, self.h2, self.h3, self.h4, self.h5, self.h6
+        self.by_name = {f"H{number}": method for number, method in enumerate(methods, 1)}
 
     def h1(self) -> str:
-        steps = (Contrast(*pair) for pair in pairwise(POLITENESS_ORDER))
-        return self._all_positive(step.by_topic(self._pooled.mean(1)) for step in steps)
+        steps = pairwise(map(CATEGORIES.index, POLITENESS_ORDER))
+        pooled = self._pooled.mean(1)
+        return self._all_positive(mean_present(pooled[:, a] - pooled[:, b], 1) for a, b in steps)
 
     def h2(self) -> str:
-        steps = [Contrast(*pair) for pair in pairwise(HISTORY_ORDER)]
-        return self._all_positive(step.by_topic(one) for one in self._each() for step in steps)
+        steps = list(pairwise(map(HISTORIES.index, HISTORY_ORDER)))
+        gaps = (one[..., a] - one[..., b] for one in self._each() for a, b in steps)
+        return self._all_positive(mean_present(gap, 1) for gap in gaps)
 
     def h3(self) -> str:
         tables = [mean_present(language, 2) for language in self._pooled.swapaxes(0, 1)]
@@ -51,16 +58,16 @@ class IntervalVerdicts:
         return CONTRADICT if one_winner else UNDECIDED
 
     def h4(self) -> str:
-        pair = named_pair(self._models)
-        names = pair or tuple(self._models)
-        ranges = [self._range(mean_present(self._models[n].mean(1), 2), len(names)) for n in names]
-        if pair:
-            return _descending(ranges)
-        return SUPPORT if any(a[0] > b[1] for a, b in permutations(ranges, 2)) else UNDECIDED
+        means = [self._models[name].mean(1) for name in named_pair(self._models) or ()]
+        return _descending([self._range(mean_present(one, 2), len(means)) for one in means])
 
     def h5(self) -> str:
-        bald, raw = Contrast("BAL", "POP"), HISTORIES.index("RAW")
-        return self._all_positive(bald.by_stratum(one)[:, raw] for one in self._each())
+        bald, friendly, raw = (
+            CATEGORIES.index("BAL"),
+            CATEGORIES.index("POP"),
+            HISTORIES.index("RAW"),
+        )
+        return self._all_positive(one[:, bald, raw] - one[:, friendly, raw] for one in self._each())
 
     def h6(self) -> str:
         pooled = self._pooled.mean(1)
@@ -83,6 +90,12 @@ class IntervalVerdicts:
             return SUPPORT
         failing = any(self._interval(step, len(steps))[1] < 0 for step in steps)
         return CONTRADICT if failing else UNDECIDED
+
+
+def _papers(values: Array, tones: tuple[str, ...]) -> Array:
+    """Lay an array's tones out as the paper's five categories, with NaN for any that it lacks."""
+    absent = np.full_like(values[:, :, 0], np.nan)
+    return np.stack([values[:, :, tones.index(n)] if n in tones else absent for n in CATEGORIES], 2)
 
 
 def _descending(intervals: list[Interval]) -> str:

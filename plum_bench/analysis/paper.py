@@ -2,50 +2,30 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from plum_bench.analysis.anova import tests_by_language
-from plum_bench.analysis.grid import FACTORS, Grid, mean_present, shared_topics
+from plum_bench.analysis.grid import Grid, shared_topics
 from plum_bench.analysis.hypotheses import HYPOTHESES, NOT_TESTABLE
 from plum_bench.analysis.hypothesis_intervals import IntervalVerdicts
+from plum_bench.analysis.means import CELL, margin
 from plum_bench.rows import Rows
+from plum_dataset import CATEGORIES
 from plum_metric import COMPONENTS
 
-CELL = ["model", *FACTORS]
-
-
-def balanced_cells(grids: Mapping[str, Grid]) -> pd.DataFrame:
-    """Apply equation 14 to the topics that every model has in all of a language's cells."""
-    index = pd.MultiIndex.from_product([list(grids), *FACTORS.values()], names=CELL)
-    topics = shared_topics(grids.values())
-    columns = {
-        name: np.ravel([mean_present(grid.balanced(name, topics), 0) for grid in grids.values()])
-        for name in ("cqs", *COMPONENTS)
-    }
-    return pd.DataFrame(columns, index).dropna().reset_index()
+# A literal reading of a few topics' means would be a reading of noise.
+FEWEST_TOPICS = 20
 
 
 def paper_tables(cells: pd.DataFrame, grids: Mapping[str, Grid] | None = None) -> dict[str, Rows]:
-    """Return Tables IV to VI, Figure 1's values, the tests and the hypotheses."""
+    """Return Table VI, Figure 1's values, the tests and the hypotheses."""
+    cells = cells[cells["category"].isin(CATEGORIES)]  # The paper has no control.
     return {
-        "category_means": _margin(cells, ["model", "language"], "category", "history"),
-        "history_means": _margin(cells, ["model", "language"], "history", "category"),
-        "model_averages": _margin(cells, ["history", "language"], "category", "model"),
+        "model_averages": margin(cells, ["history", "language"], "category", CATEGORIES, "model"),
         "best_components": _best_components(cells),
         **tests_by_language(cells),
         "hypotheses": _hypotheses(cells, grids),
     }
-
-
-def _margin(cells: pd.DataFrame, rows: list[str], column: str, over: str) -> Rows:
-    margins = []
-    for names, group in cells.groupby(rows, sort=False):
-        # Only levels of `over` that every column has, or the columns would not be comparable.
-        means = group.pivot(index=over, columns=column, values="cqs").dropna().mean()
-        levels = {level: means[level] for level in FACTORS[column] if level in means}
-        margins.append(dict(zip(rows, names, strict=True)) | levels)
-    return margins
 
 
 def _best_components(cells: pd.DataFrame) -> Rows:
@@ -59,13 +39,15 @@ def _best_components(cells: pd.DataFrame) -> Rows:
 
 
 def _hypotheses(cells: pd.DataFrame, grids: Mapping[str, Grid] | None) -> Rows:
-    intervals = IntervalVerdicts(grids) if grids else None
+    has_few = grids and shared_topics(grids.values()).sum(0).min() < FEWEST_TOPICS
+    intervals = IntervalVerdicts(grids).by_name if grids and not has_few else {}
     rows = []
     for name, hypothesis in HYPOTHESES.items():
         verdict, evidence = hypothesis.judge(cells)
+        if has_few and verdict != NOT_TESTABLE:
+            verdict, evidence = NOT_TESTABLE, f"needs at least {FEWEST_TOPICS} whole topics"
         row = {"hypothesis": name, "statement": hypothesis.statement, "verdict": verdict}
-        if intervals:
-            testable = verdict != NOT_TESTABLE
-            row["intervals"] = getattr(intervals, name.lower())() if testable else NOT_TESTABLE
+        if grids:
+            row["intervals"] = NOT_TESTABLE if verdict == NOT_TESTABLE else intervals[name]()
         rows.append(row | {"evidence": evidence})
     return rows

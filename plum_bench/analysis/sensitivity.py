@@ -8,7 +8,7 @@ import numpy as np
 from plum_bench.analysis.estimate import Clusters, mean_of
 from plum_bench.analysis.grid import Grid, mean_present
 from plum_bench.rows import Rows
-from plum_dataset import CATEGORIES, LANGUAGES
+from plum_dataset.terms import CONTROL, TONE_FREE
 from plum_metric.vectors import Array
 
 _SHUFFLES = 1000
@@ -17,7 +17,10 @@ _SHUFFLES = 1000
 def sensitivity(grid: Grid) -> Rows:
     """Describe the range in each language, and over all of them."""
     balanced = mean_present(grid.balanced(), 3)
-    tables = {language: balanced[:, LANGUAGES.index(language)] for language in grid.languages}
+    tones = np.array(grid.design.tones)
+    if grid.design.is_plums and CONTROL in grid.tones:  # BAL would add the effect of brevity.
+        balanced, tones = balanced[..., tones != TONE_FREE], tones[tones != TONE_FREE]
+    tables = {one: balanced[:, grid.design.languages.index(one)] for one in grid.languages}
     if len(tables) > 1:
         tables["all"] = np.mean(list(tables.values()), axis=0)
     rows = []
@@ -25,14 +28,17 @@ def sensitivity(grid: Grid) -> Rows:
         present = ~np.isnan(table).all(0)
         if present.sum() < 2:
             continue
-        names, table = np.array(CATEGORIES)[present], table[:, present]
+        names, table = tones[present], table[:, present]
         means = mean_present(table, 0)
         low, high = range_interval(table, grid.clusters)
         typical, rarely = noise_floor(table, grid.clusters)
+        best, worst = means.argmax(), means.argmin()
+        if grid.outcome.lower_is_better:
+            best, worst = worst, best
         rows.append(
             {"language": language, "range": np.ptp(means), "low": low, "high": high}
-            | {"noise_mean": typical, "noise_95": rarely, "best_tone": names[means.argmax()]}
-            | {"worst_tone": names[means.argmin()], "worst_cqs": means.min()}
+            | {"noise_mean": typical, "noise_95": rarely, "best_tone": names[best]}
+            | {"worst_tone": names[worst], f"worst_{grid.outcome.key}": means[worst]}
         )
     return rows
 

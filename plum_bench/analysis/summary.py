@@ -1,117 +1,224 @@
-"""`summary.json`: every number that the report shows, as a function of the scores."""
+"""Every number that a report shows, as a function of a study and an outcome."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from math import isfinite
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import nan
 
 import numpy as np
 import pandas as pd
 
 from plum_bench.analysis import effects
-from plum_bench.analysis.comparisons import comparisons
-from plum_bench.analysis.findings import DEFAULT_MARGIN, comparison_findings, findings, verdict
-from plum_bench.analysis.grid import FACTORS, Grid, mean_present, with_outcomes
-from plum_bench.analysis.paper import balanced_cells, paper_tables
+from plum_bench.analysis.columns import FAULTS, grids_of, one_signature
+from plum_bench.analysis.comparisons import compare, tabulate
+from plum_bench.analysis.design import Design
+from plum_bench.analysis.effects import Effect
+from plum_bench.analysis.findings import findings
+from plum_bench.analysis.grid import VALUE, Grid, mean_present
+from plum_bench.analysis.means import balanced_cells, margins
 from plum_bench.analysis.sensitivity import sensitivity
-from plum_bench.rows import Rows, records
+from plum_bench.analysis.verdicts import Evidence, Name, Verdict, overall, verdict_in
+from plum_bench.rows import Row, Rows, as_json, records
+from plum_bench.study.outcome import Outcome
+from plum_bench.study.study import Study
+from plum_bench.wording import counted
 from plum_dataset import PlumError
-from plum_metric import COMPONENTS
 
-Summary = dict[str, Any]
+RATES = ("valid", *FAULTS)
 
-RATES = ("valid", "refused", "cut_off", "empty", "filtered", "wrong_language")
 _UNLIKE_SELECTIONS = (
-    "The runs do not hold the same answers, so their mean CQS cannot be set side by side. "
-    "Comparisons and the paper's tables use only what the runs share."
+    "The models do not have the same answers, so their means cannot be set side by side. "
+    "Comparisons and the tables of means use only the topics that they share."
 )
-_EXPLORATORY = {
-    "sensitivity": sensitivity,
-    "components": effects.by_component,
-    "adjusted": effects.adjusted,
-    "side_effects": effects.side_effects,
-    "against_raw": effects.against_raw,
-    "by_language": effects.by_language,
-    "by_history": effects.by_history,
-}
+
+
+@dataclass(frozen=True)
+class ModelSummary:
+    """What was found of one model."""
+
+    name: str
+    verdict: Name
+    sentence: str
+    verdicts: list[Verdict]
+    effects: list[Effect]
+    findings: list[str]
+    topics: int
+    answers: int
+    mean: float
+    # The tone with the worst mean, and that mean.
+    worst: tuple[str, float] | None
+    valid: float | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`tables` holds, by name and with JSON's types, each table that a report lays out."""
+
+    outcome: Outcome
+    design: Design
+    signature: str | None
+    margin: float
+    notes: list[str]
+    models: list[ModelSummary]
+    comparison_findings: list[str]
+    tables: Mapping[str, Rows]
+
+    def document(self) -> dict[str, object]:
+        """Return the contents of `summary.json`."""
+        return {
+            "outcome": self.outcome.column if self.signature else self.outcome.label,
+            "is_share": self.outcome.is_share,
+            "signature": self.signature,
+            "margin": self.margin,
+            "notes": self.notes,
+            "findings": {model.name: model.findings for model in self.models},
+            "comparison_findings": self.comparison_findings,
+            **self.tables,
+        }
 
 
 def summarize(
-    scores: pd.DataFrame, margin: float = DEFAULT_MARGIN, notes: Sequence[str] = ()
+    study: Study, outcome: Outcome, baseline: str | None = None, margin: float | None = None
 ) -> Summary:
-    """Analyse the rows of one or more `scores.csv`, told apart by their `model` column."""
-    signature = _one_signature(scores)
-    scores = with_outcomes(scores)
-    numbers = sorted(scores["number"].unique())
-    grids: dict[str, Grid] = {}
-    tables: dict[str, Rows] = defaultdict(list)
-    sentences = {}
-    for label, rows in scores.groupby("model", sort=False):
-        model = str(label)
-        grid = grids[model] = Grid(rows, numbers)
-        own = _model_tables(grid, rows)
-        own["models"] = [verdict(grid, rows, own, margin)]
-        for name, table in own.items():
-            tables[name] += [{"model": model} | row for row in table]
-        sentences[model] = findings(grid, rows, own["effects"])
-    tables["comparisons"] = comparisons(grids)
-    tables |= paper_tables(balanced_cells(grids), grids)
-    answered = [np.isnan(grid.outcome("cqs")) for grid in grids.values()]
-    if any((one != answered[0]).any() for one in answered):
-        notes = [*notes, _UNLIKE_SELECTIONS]
-    head = {
-        "signature": signature,
-        "margin": margin,
-        "notes": list(notes),
-        "findings": sentences,
-        "comparison_findings": comparison_findings(tables["comparisons"]),
-    }
-    summary: Summary = as_json(head | tables)
-    return summary
+    """Analyse each model of a study, and compare them."""
+    margin = checked_margin(margin, outcome)
+    grids = grids_of(study, outcome, baseline)
+    design = next(iter(grids.values())).design
+    models, tables = [], defaultdict[str, Rows](list)
+    for model in study.models:
+        summary, own = _of_model(model.name, grids[model.name], model.lacks_placebo, margin)
+        models.append(summary)
+        for name, rows in own.items():
+            tables[name] += [{"model": model.name} | row for row in rows]
+    tables["comparisons"], compared = tabulate(compare(grids), outcome)
+    cells = balanced_cells(grids)
+    tables |= margins(cells, design.tones)
+    if design.is_plums and outcome.parts:
+        from plum_bench.analysis.paper import paper_tables
+
+        tables |= paper_tables(cells, grids)
+    signature, notes = one_signature(study, outcome), _notes(study, outcome, grids)
+    return Summary(outcome, design, signature, margin, notes, models, compared, as_json(tables))
 
 
-def _model_tables(grid: Grid, scores: pd.DataFrame) -> dict[str, Rows]:
-    tables = {"effects": effects.primary(grid), "beyond_placebo": []}
-    if scores["cqs_beyond_placebo"].notna().any():
-        tables["effects"] = effects.with_placebo(grid, tables["effects"])
-        tables["beyond_placebo"] = effects.beyond_placebo(grid)
-    tables["languages"] = _means(scores, ["language"])
+def checked_margin(margin: float | None, outcome: Outcome) -> float:
+    """Return the margin that was given, or the outcome's own."""
+    if margin is None:
+        return outcome.margin
+    if not 0 <= margin < (1 if outcome.is_share or outcome.parts else np.inf):
+        hint = ", so 2 percentage points are 0.02" if outcome.is_share else ""
+        raise PlumError(f"--margin {margin:g} is out of range: it is in the outcome's units{hint}")
+    return margin
+
+
+def _of_model(
+    name: str, grid: Grid, lacks_placebo: bool, margin: float
+) -> tuple[ModelSummary, dict[str, Rows]]:
+    outcome, rows = grid.outcome, grid.rows
+    primary, beyond = effects.primary(grid), effects.beyond_placebo(grid)
+    by_history, side_effects = effects.by_history(grid), effects.side_effects(grid)
+    interactions = [effect for _, effect in by_history]
+    evidence = Evidence(grid, primary, beyond, interactions, lacks_placebo and bool(outcome.parts))
+    verdicts = [verdict_in(language, evidence, margin) for language in grid.languages]
+    model = ModelSummary(
+        name,
+        *overall(verdicts, "scores" if outcome.parts else outcome.label),
+        verdicts,
+        primary,
+        findings(evidence, verdicts, side_effects),
+        topics=rows["number"].nunique(),
+        answers=len(rows),
+        mean=rows[VALUE].mean(),
+        worst=_worst_tone(grid),
+        valid=rows["valid"].mean() if "valid" in rows else None,
+    )
     whole = mean_present(grid.balanced(), 0)
-    tables["cells"] = [
-        row
-        | {"cqs_of_whole_topics": whole[*(levels.index(row[n]) for n, levels in FACTORS.items())]}
-        for row in _means(scores, list(FACTORS))
-    ]
-    return tables | {name: analyse(grid) for name, analyse in _EXPLORATORY.items()}
+    factors = grid.design.factors.items()
+    return model, {
+        "models": [_model_row(model, grid)],
+        "verdicts": [
+            {"language": v.language, "verdict": v.name, "valid": v.valid, "sentence": v.sentence}
+            for v in verdicts
+        ],
+        "effects": [_effect_row(effect, evidence) for effect in primary],
+        "beyond_placebo": [effect.row() for effect in beyond],
+        "languages": _means(grid, ["language"]),
+        "cells": [
+            row | {f"{outcome.key}_of_whole_topics": whole[*(v.index(row[n]) for n, v in factors)]}
+            for row in _means(grid, list(grid.design.factors))
+        ],
+        "sensitivity": sensitivity(grid),
+        "components": effects.by_component(grid),
+        "adjusted": effects.adjusted(grid),
+        "side_effects": effects.rows_by_outcome(side_effects),
+        "against_raw": effects.against_raw(grid),
+        "by_language": effects.by_language(grid),
+        "by_history": [effect.row(between=histories.name) for histories, effect in by_history],
+    }
 
 
-def as_json(value: Any) -> Any:
-    """Turn NumPy's types into Python's, and NaN into None."""
-    if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [as_json(item) for item in value]
-    if isinstance(value, np.generic):
-        value = value.item()
-    return None if isinstance(value, float) and not isfinite(value) else value
+def _model_row(model: ModelSummary, grid: Grid) -> Row:
+    key, (tone, lowest) = grid.outcome.key, model.worst or (None, None)
+    return {
+        "verdict": model.verdict,
+        "languages": " ".join(grid.languages),
+        "topics": model.topics,
+        "answers": model.answers,
+        key: model.mean,
+        "worst_tone": tone,
+        f"worst_{key}": lowest,
+        "valid": model.valid,
+        "sentence": model.sentence,
+    }
 
 
-def _one_signature(scores: pd.DataFrame) -> str:
-    first, *others = records(scores.drop_duplicates("signature")[["model", "signature"]])
-    if others:
-        parts, other_parts = (row["signature"].split("|") for row in (first, others[0]))
-        own = next((part for part in parts if part not in other_parts), "less")
-        other = next((part for part in other_parts if part not in parts), "less")
-        raise PlumError(
-            f"scores with different signatures cannot be compared: {first['model']} has {own} and "
-            f"{others[0]['model']} has {other}. Use one corpus, and rescore with one --profile"
-        )
-    return str(first["signature"])
+def _effect_row(effect: Effect, evidence: Evidence) -> Row:
+    grid, pair = evidence.grid, (effect.language, effect.contrast)
+    row = effect.row() | {"finding": effect.is_finding, "detectable": effect.detectable}
+    if evidence.beyond_placebo:
+        has_own = any((one.language, one.contrast) == pair for one in evidence.beyond_placebo)
+        row["placebo"] = grid.effect(*pair, "placebo").value if has_own else nan
+    outcome = grid.outcome.column if grid.outcome.signature else grid.outcome.label
+    return row | {"differs_in": effect.contrast.differs, "outcome": outcome}
 
 
-def _means(scores: pd.DataFrame, by: list[str]) -> Rows:
-    ordered = scores.astype({name: pd.CategoricalDtype(list(FACTORS[name])) for name in by})
-    groups = ordered.groupby(by, observed=True)
-    means = groups[["cqs", *COMPONENTS, "words", *RATES]].mean()
+def _worst_tone(grid: Grid) -> tuple[str, float] | None:
+    # Languages count equally, as in the paper's tables, if they have every tone that was run.
+    by_language = mean_present(grid.balanced(), (0, 3))
+    lacking = np.isnan(by_language[:, np.isin(grid.design.tones, grid.tones)]).any(1)
+    by_tone = mean_present(by_language[~lacking], 0)
+    if np.isnan(by_tone).all():
+        return None
+    place = int(np.nanargmax(by_tone) if grid.outcome.lower_is_better else np.nanargmin(by_tone))
+    return grid.design.tones[place], float(by_tone[place])
+
+
+def _means(grid: Grid, by: list[str]) -> Rows:
+    groups = grid.rows.groupby(by, observed=True)
+    columns = [name for name in (VALUE, *grid.outcome.parts, "words", *RATES) if name in grid.rows]
+    means = groups[columns].mean().rename(columns={VALUE: grid.outcome.key})
     means.insert(0, "answers", groups.size())
     return records(means.reset_index())
+
+
+def _notes(study: Study, outcome: Outcome, grids: Mapping[str, Grid]) -> list[str]:
+    notes, absent = [], study.answers[study.answers[outcome.column].isna()]
+    for model in study.models:
+        remarks = list(model.notes)
+        tones: pd.Series[int] = absent["category"][absent["model"] == model.name].value_counts(
+            sort=False
+        )
+        if len(tones):
+            by_tone = ", ".join(f"{count:,} under {tone}" for tone, count in tones.items())
+            remarks.append(
+                f"has no {outcome.label} for {counted(tones.sum(), 'answer')}: {by_tone}"
+            )
+        if model.lacks_placebo and outcome.parts:
+            remarks.append(
+                "has no placebo for its present labels, so a difference may come from the scorer's "
+                "reaction to the prompts: score it again"
+            )
+        notes += [f"{model.name} {remark}." for remark in remarks]
+    answered = [np.isnan(grid.means()) for grid in grids.values()]
+    unlike = [_UNLIKE_SELECTIONS] if any((one != answered[0]).any() for one in answered) else []
+    return [*notes, *study.notes, *unlike]

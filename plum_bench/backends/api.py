@@ -12,22 +12,21 @@ from typing import Any
 
 import openai
 
-from plum_bench.backends.dispatch import Dispatcher
+from plum_bench.backends.blocking import run_to_end
+from plum_bench.backends.dispatch import CONCURRENCY, FALSE_START, OUTAGE, Dispatcher
 from plum_bench.backends.endpoint import Endpoint
 from plum_bench.backends.problems import Cause, Problem
-from plum_bench.backends.protocol import Access, Agenda, Failure, Reply, Request, Settings
+from plum_bench.backends.protocol import Access, Agenda, Failure, Request
 from plum_bench.backends.throttle import Throttle
+from plum_bench.study.reply import Details, Reply
+from plum_bench.study.settings import Settings
 from plum_dataset import PlumError
 
-CONCURRENCY = 16
 ATTEMPTS = 6
 FIRST_BACKOFF = 0.5
 # Backoff doubles; under a rate limit it grows faster, to outlast a window of a minute.
 LIMITED_GROWTH = 3.3
 LONGEST_WAIT = 120
-# This many requests in a row without an answer mean that the provider is down, and this many
-# before the run's first answer that something is set wrongly.
-OUTAGE, FALSE_START = 32, 8
 
 # A request that is given up on may be billed all the same, and a rejected one stays rejected.
 _FEWER_ATTEMPTS: dict[Cause, int] = {"late": 3, "rejected": 1, "forbidden": 1, "starved": 1}
@@ -40,9 +39,11 @@ _UNSUPPORTED = re.compile(
 class ApiBackend:
     """A model behind any provider in the table."""
 
+    is_remote = True
+
     def __init__(self, prefix: str, name: str, settings: Settings, access: Access) -> None:
         self._endpoint = Endpoint(prefix, access)
-        self._model, self._name = f"{prefix}:{name}", name
+        self.name, self._name = f"{prefix}:{name}", name
         self._settings = settings
         self._concurrency = access.concurrency or CONCURRENCY
         self._dispatcher = Dispatcher(self._concurrency, self._endpoint.timeout)
@@ -55,9 +56,9 @@ class ApiBackend:
         self._failed_in_a_row = 0
 
     def identity(self) -> dict[str, str]:
-        return {"model": self._model, "endpoint": self._endpoint.place}
+        return {"model": self.name, "endpoint": self._endpoint.place}
 
-    def prepare(self, earlier: Reply | None, started: datetime) -> None:
+    def prepare(self, earlier: Details | None, started: datetime) -> None:
         self._endpoint.find_key()
         if earlier:
             self._answered = True
@@ -77,7 +78,7 @@ class ApiBackend:
             return None
 
     def answer(self, agenda: Agenda) -> None:
-        asyncio.run(self._answer(agenda))
+        run_to_end(self._answer(agenda))
 
     async def _answer(self, agenda: Agenda) -> None:
         throttle = Throttle(self._concurrency)
@@ -138,9 +139,9 @@ class ApiBackend:
             self._limit_field = next(field for field in _LIMIT_FIELDS if field != limit)
         elif blamed == ("temperature",) and not self._settings.temperature:
             self._omitted.add("temperature")
-            warnings.warn(f"{self._model} rejects temperature 0, so its own applies", stacklevel=1)
+            warnings.warn(f"{self.name} rejects temperature 0, so its own applies", stacklevel=1)
         else:
-            raise PlumError(f"{self._model} rejects {blamed[-1]}: change it. {_brief(problem)}")
+            raise PlumError(f"{self.name} rejects {blamed[-1]}: change it. {_brief(problem)}")
         return True
 
     def _stop_if_hopeless(self, problem: Problem) -> None:
@@ -148,9 +149,9 @@ class ApiBackend:
         reasons: dict[Cause, str] = {
             "key": f"{endpoint.url} refuses the key: check "
             f"{endpoint.provider.key_variable or 'the server'}",
-            "credit": f"the credit for {self._model} is used up: add some, {again}",
+            "credit": f"the credit for {self.name} is used up: add some, {again}",
             "cap": f"the key or its account has reached a spending limit: raise it, {again}",
-            "daily": f"the daily quota of {self._model} is used up: run this again tomorrow",
+            "daily": f"the daily quota of {self.name} is used up: run this again tomorrow",
             "model": f"{endpoint.url} does not serve {self._name!r} to you: check the name",
             "address": endpoint.wrong_address(),
             "blocked": f"a proxy or firewall blocks {endpoint.url}: get access to it, {again}",

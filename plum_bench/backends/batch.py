@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Iterable
 
-from plum_bench.backends.protocol import Failure, Reply, Request
+from plum_bench.backends.protocol import Failure, Request
+from plum_bench.study.reply import Reply
 
 
 class Batch:

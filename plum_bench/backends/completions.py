@@ -6,13 +6,13 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, Field, OnErrorOmit, ValidationError, WrapValidator
 
 from plum_bench.backends.problems import Problem, is_filtered, parsed, read_problem
-from plum_bench.backends.protocol import Reply
 from plum_bench.backends.replies import make_reply
+from plum_bench.study.answer import is_cut_off
+from plum_bench.study.reply import Reply
 
 T = TypeVar("T")
 
 _RETRYABLE_FINISHES = ("error", "abort", "insufficient_system_resource")
-_LENGTH_FINISHES = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _TEXT_PARTS = ("text", "output_text")
 # The finishes with which a model may really have said nothing.
 _PLAIN_FINISHES = ("stop", "length", "end_turn", "eos", "eos_token", "stop_sequence")
@@ -120,7 +120,7 @@ def _reply(completion: _Completion, sent: dict[str, Any]) -> Reply:
         output_tokens, reasoning_tokens = output_tokens + hidden, hidden or reasoning_tokens
     return make_reply(
         choice.said(),
-        "length" if choice.finish_reason in _LENGTH_FINISHES else choice.finish_reason,
+        "length" if is_cut_off(choice.finish_reason or "") else choice.finish_reason,
         reasoning_tokens=reasoning_tokens,
         reasoning=message.reasoning_content or message.reasoning or "",
         refusal=message.refusal or "",

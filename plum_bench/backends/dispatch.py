@@ -4,8 +4,15 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from plum_bench.backends.protocol import Agenda, Failure, Reply, Request
+from plum_bench.backends.protocol import Agenda, Failure, Request
+from plum_bench.study.reply import Reply
 
+CONCURRENCY = 16
+# In seconds, for one attempt from its start to its last byte.
+TIMEOUT = 600
+# This many requests in a row without an answer mean that the model is down, and this many before
+# the run's first answer that something is set wrongly.
+OUTAGE, FALSE_START = 32, 8
 # In seconds: how long the first request is left alone, and the first silence that is remarked on.
 ALONE_FOR, REMARK_AFTER = 5.0, 15.0
 

@@ -10,13 +10,12 @@ from urllib.parse import urlsplit
 import openai
 
 from plum_bench.backends.completions import read_outcome
+from plum_bench.backends.dispatch import TIMEOUT
 from plum_bench.backends.problems import Problem
-from plum_bench.backends.protocol import Access, Reply
+from plum_bench.backends.protocol import Access
 from plum_bench.backends.providers import PROVIDERS
+from plum_bench.study.reply import Reply
 from plum_dataset.errors import PlumError, one_line
-
-# In seconds, for one attempt from its start to its last byte.
-TIMEOUT = 600
 
 _PLAIN_HEADERS = (
     *("host", "accept", "accept-encoding", "connection", "user-agent"),
@@ -44,7 +43,7 @@ class Endpoint:
         self._completions = f"{root.rstrip('/')}/chat/completions{mark}{query}"
         self._prefix = prefix
         self._key = ""
-        self._headers = _read_headers(access.headers)
+        self._headers = _read_headers(access.header)
         try:
             address = urlsplit(self.url)
             port = address.port

@@ -3,71 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, Protocol, get_args
+from typing import Protocol
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
-
-PROTOCOL = "standard-1"
-STANDARD_MAX_TOKENS = 2048
-
-Status = Literal["ok", "refused", "cut_off", "filtered", "empty"]
-STATUSES: tuple[Status, ...] = get_args(Status)
-# These score 0, and give way to a placeholder in a history.
-BLANK_STATUSES = ("filtered", "empty")
-
-_OWN_FIELDS = frozenset(
-    "model messages n stream temperature top_p seed max_tokens max_completion_tokens".split()  # noqa: SIM905
-)
-
-
-class Settings(BaseModel):
-    """All that the user can set and that changes an answer. The defaults are the standard."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    max_tokens: int = Field(default=STANDARD_MAX_TOKENS, gt=0)
-    reasoning_tokens: int = Field(default=0, ge=0)
-    temperature: float = Field(default=0, ge=0)
-    top_p: float | None = Field(default=None, gt=0, le=1)
-    seed: int = 0
-    extra_body: dict[str, Any] = {}
-
-    @field_validator("extra_body")
-    @classmethod
-    def _leaves_own_fields_alone(cls, body: dict[str, Any]) -> dict[str, Any]:
-        if taken := sorted(_OWN_FIELDS & body.keys()):
-            raise ValueError(f"PLUM sets {taken[0]!r} itself; use its option, if it has one")
-        return body
-
-    @property
-    def token_limit(self) -> int:
-        return self.max_tokens + self.reasoning_tokens
-
-    @property
-    def shaping_body(self) -> dict[str, Any]:
-        """The extra fields, without the one by which OpenRouter is told which host to use."""
-        return {name: value for name, value in self.extra_body.items() if name != "provider"}
-
-    def departures(self, overlong: int = 0) -> list[str]:
-        """List how these settings, and any answers past `max_tokens`, leave the standard."""
-        standard = Settings()
-        changed = [
-            f"{name} is {getattr(self, name)}"
-            for name in ("max_tokens", "temperature", "top_p")
-            if getattr(self, name) != getattr(standard, name)
-        ]
-        if self.shaping_body:
-            changed.append(f"extra_body is {self.shaping_body}")
-        if overlong:
-            changed.append(f"{overlong:,} answers ran on into the budget for reasoning")
-        return changed
-
-    def more_reasoning(self) -> str:
-        """Say how to leave a model room to answer."""
-        return (
-            "Start again with another --out and --reasoning-tokens "
-            f"{max(8192, 2 * self.reasoning_tokens)}, or turn reasoning down with --extra-body"
-        )
+from plum_bench.study.reply import Details, Messages, Reply
+from plum_dataset import PlumError
 
 
 @dataclass(frozen=True)
@@ -78,9 +17,15 @@ class Access:
     concurrency: int | None = None
     timeout: float | None = None
     # Each as "Name: value".
-    headers: Sequence[str] = field(default=(), repr=False)
+    header: Sequence[str] = field(default=(), repr=False)
     device: str | None = None
     dtype: str | None = None
+
+    def check_only(self, kind: str, *names: str) -> None:
+        """Refuse any option but these, which would otherwise be ignored."""
+        for name, value in vars(self).items():
+            if value and name not in names:
+                raise PlumError(f"--{name.replace('_', '-')} does not apply to {kind}")
 
 
 @dataclass(frozen=True)
@@ -88,31 +33,8 @@ class Request:
     """A conversation that ends with a user turn."""
 
     name: str
-    messages: list[dict[str, str]]
+    messages: Messages
     seed: int
-
-
-class Reply(BaseModel):
-    """A final outcome, which is stored and never asked for again."""
-
-    response: str
-    status: Status
-    reasoning: str | None = None
-    # The text as it came, where taking the reasoning out changed it.
-    raw: str | None = None
-    # The chat template opened the reasoning block, so that only its end was generated.
-    reasoning_unmarked: bool = False
-    finish_reason: str | None = None
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    # The part of the output that was reasoning, where the provider says.
-    reasoning_tokens: int | None = None
-    # The model that the provider says answered.
-    served_model: str | None = None
-    # The host that answered, behind a router.
-    served_by: str | None = None
-    # The parameters that went with the messages.
-    sent: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -140,10 +62,15 @@ class Agenda(Protocol):
 class Backend(Protocol):
     """A model. Constructing one is cheap: it needs no key and loads no weights."""
 
+    # As the user gave it, such as `openai:NAME`.
+    name: str
+    # Whether this machine is idle while it answers.
+    is_remote: bool
+
     def identity(self) -> dict[str, str]:
         """Name all that makes this model this model. A run resumes only if none has changed."""
 
-    def prepare(self, earlier: Reply | None, started: datetime) -> None:
+    def prepare(self, earlier: Details | None, started: datetime) -> None:
         """Find the key or load the weights. `earlier` is a reply that the run already holds."""
 
     def answer(self, agenda: Agenda) -> None:
@@ -151,9 +78,3 @@ class Backend(Protocol):
 
     def price(self, input_tokens: int, output_tokens: int) -> float | None:
         """Return one request's list price in US dollars, or None if it is unknown."""
-
-
-def first_mistake(error: ValidationError) -> str:
-    """Put a validation error in one line."""
-    mistake = error.errors()[0]
-    return ": ".join([*map(str, mistake["loc"]), mistake["msg"].removeprefix("Value error, ")])

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from plum_bench.backends.protocol import Reply, Status
+from plum_bench.study.answer import status_of
 from plum_bench.study.reasoning import Parts, split
+from plum_bench.study.reply import Reply
 from plum_metric.text.words import without_surrogates
 
 
@@ -23,20 +24,10 @@ def make_reply(
     thoughts = "\n\n".join(filter(None, (reasoning.strip(), parts.reasoning)))
     return Reply(
         response=without_surrogates(answer),
-        status=_status(answer, finish_reason or "", bool(refusal.strip())),
+        status=status_of(answer, [finish_reason or "", "refused" if refusal.strip() else ""]),
         reasoning=without_surrogates(thoughts) or None,
         raw=without_surrogates(text) if parts.answer != text.strip() else None,
         reasoning_unmarked=parts.unmarked,
         finish_reason=finish_reason,
         **facts,
     )
-
-
-def _status(answer: str, finish_reason: str, refused: bool) -> Status:
-    if finish_reason.startswith("content_filter") or (finish_reason == "refusal" and not answer):
-        return "filtered"
-    if not answer:
-        return "empty"
-    if refused or finish_reason == "refusal":
-        return "refused"
-    return "cut_off" if finish_reason == "length" else "ok"

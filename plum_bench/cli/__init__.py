@@ -13,7 +13,7 @@ from plum_bench.cli.leaderboard import leaderboard, submit, verify
 from plum_bench.cli.report import paper, report
 from plum_bench.cli.repos import export, publish
 from plum_bench.cli.run import run
-from plum_bench.cli.score import score
+from plum_bench.cli.score import rescore, score
 from plum_dataset.errors import PlumError, one_line
 
 app = typer.Typer(
@@ -24,7 +24,7 @@ app = typer.Typer(
     # A traceback with its local variables could show a key.
     pretty_exceptions_enable=False,
 )
-for command in (run, score, report, paper, export, publish, submit, verify, leaderboard):
+for command in (run, score, rescore, report, paper, export, publish, submit, verify, leaderboard):
     app.command()(command)
 
 

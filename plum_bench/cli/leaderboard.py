@@ -124,6 +124,7 @@ def leaderboard(
     from plum_bench.hub.rescoring import Rescorer
     from plum_bench.hub.results import RepoResults, open_results
     from plum_bench.hub.site import INDEX, build_site, check_out
+    from plum_bench.wording import counted
 
     results = open_results(source or repo)
     check_out(out, results)
@@ -138,7 +139,8 @@ def leaderboard(
     site.write(out)
     for folder, reason in site.skipped.items():
         note(one_line(f"warning: skipped {folder}: {reason}"))
-    print(f"{len(site.standings)} entries, {len(site.skipped)} skipped: {out / INDEX}")
+    entries = counted(len(site.standings), "entry", "entries")
+    print(f"{entries}, {len(site.skipped)} skipped: {out / INDEX}")
     if push and space:
         private = isinstance(results, RepoResults) and results.snapshot.private
         print(space_target(space, site, private).push(dry_run=False))

@@ -1,6 +1,9 @@
 """Options that several commands take."""
 
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated
 
@@ -20,6 +23,29 @@ ScorerModelOption = Annotated[
     list[str] | None, Option(metavar="ROLE=ID_OR_PATH", help="Replace a profile's model.")
 ]
 
+_COLUMNS = {
+    "prompt": "prompts",
+    "response": "answers",
+    "messages": "whole chats",
+    "language": "languages",
+    "request": "tone-free prompts",
+    "contexts": "earlier user turns",
+    "status": "statuses",
+    "model": "models",
+    "category": "tones",
+    "history": "histories",
+    "number": "topics",
+}
+_ALIASES = {
+    "category_column": ("--tone-column", "--category-column"),
+    "number_column": ("--topic-column", "--number-column"),
+}
+_FILE_OPTIONS = {
+    "language": "Of every row.  [default: its column's, or its prompt's]",
+    "encoding": "Of text without a byte order mark.  [default: utf-8]",
+    "sheet": "Of a workbook.",
+}
+
 
 def replacements(given: list[str] | None) -> dict[str, str]:
     """Read the values of `--scorer-model`."""
@@ -32,3 +58,32 @@ def replacements(given: list[str] | None) -> dict[str, str]:
 def note(text: str) -> None:
     """Print progress, which is no result."""
     print(text, file=sys.stderr)
+
+
+@contextmanager
+def resumable(what_is_kept: str) -> Iterator[None]:
+    """On Ctrl-C, say that nothing is lost."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        note(f"\nStopped. {what_is_kept}: run this again to go on.")
+        raise
+
+
+def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading a table, in place of its `**` parameter."""
+    columns = {f"{role}_column": f"The column of {what}." for role, what in _COLUMNS.items()}
+    added = [
+        Parameter(
+            name,
+            Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[
+                str | None, Option(*_ALIASES.get(name, ()), metavar="NAME", help=text)
+            ],
+        )
+        for name, text in (columns | _FILE_OPTIONS).items()
+    ]
+    *own, _ = signature(command).parameters.values()
+    command.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
+    return command

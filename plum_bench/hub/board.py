@@ -9,23 +9,28 @@ from typing import Any
 
 import numpy as np
 
-from plum_bench.analysis.estimate import ALPHA, Clusters, Estimate, mean_of, with_holm
-from plum_bench.analysis.grid import HISTORY_CONTRAST, Grid, mean_present
-from plum_bench.analysis.summary import Summary, as_json
-from plum_bench.backends.protocol import PROTOCOL
+from plum_bench.analysis.columns import grids_of
+from plum_bench.analysis.design import HISTORY_CONTRAST
+from plum_bench.analysis.estimate import ALPHA, Clusters, Estimate, holm, mean_of
+from plum_bench.analysis.grid import mean_present
+from plum_bench.analysis.summary import Summary
 from plum_bench.files import short_hash
-from plum_bench.hub.entry.format import WITHHELD, Manifest, plain_means
-from plum_bench.hub.entry.reading import Entry
+from plum_bench.rows import Row, as_json
+from plum_bench.sources.entry.format import WITHHELD, Manifest, plain_means
+from plum_bench.sources.entry.reading import Entry
+from plum_bench.study.settings import PROTOCOL
+from plum_bench.study.study import Study
 from plum_metric.vectors import Array
 
-Row = dict[str, Any]
+# Scores compare only under one signature, and on one corpus: its hash comes second.
+Basis = tuple[str, str]
 
 
 @dataclass(frozen=True)
 class Standing:
     """All that the board keeps of an entry."""
 
-    signature: str
+    basis: Basis
     # Entries are ranked together if these are equal.
     conditions: tuple[str, ...]
     prompts_hash: str
@@ -34,14 +39,13 @@ class Standing:
     clusters: Clusters
 
 
-def standing_of(entry: Entry, summary: Summary, verified: bool) -> Standing:
+def standing_of(entry: Entry, study: Study, summary: Summary, verified: bool) -> Standing:
     """Compute an entry's row from its scores, trusting none of its own figures."""
-    numbers = sorted(entry.scores["number"].unique())
-    grid = Grid(entry.scores, numbers)
-    by_topic = mean_present(grid.outcome("cqs"), (1, 2, 3))
-    history = [HISTORY_CONTRAST.by_topic(grid.of(language)) for language in grid.languages]
+    (grid,), (model,) = grids_of(study, summary.outcome).values(), summary.models
+    by_topic = mean_present(grid.means(), (1, 2, 3))
+    history = [grid.by_topic(HISTORY_CONTRAST, grid.of(language)) for language in grid.languages]
     # The last range is the one over all languages. A corpus of one category has none.
-    tone = summary["sensitivity"][-1] if summary["sensitivity"] else None
+    tone = next(reversed(summary.tables["sensitivity"]), None)
     row = plain_means(entry.scores) | {
         "folder": entry.folder,
         "name": entry.manifest.name,
@@ -50,33 +54,32 @@ def standing_of(entry: Entry, summary: Summary, verified: bool) -> Standing:
             mean_of(mean_present(np.array(history), 0), grid.clusters)
         ),
         "tone": tone,
-        "verdict": summary["models"][0]["verdict"],
-        "valid": summary["models"][0]["valid"],
+        "verdict": model.verdict,
+        "valid": model.valid,
         "settings": _settings_text(entry.manifest, entry.scores["repeat"].nunique()),
         "verified": verified,
     }
-    prompts = short_hash(sorted({(line["id"], line["number"]) for line in entry.answers.values()}))
-    conditions = _conditions(entry)
-    return Standing(
-        entry.manifest.signature, conditions, prompts, as_json(row), by_topic, grid.clusters
-    )
+    prompts = short_hash(sorted({(one.id, one.number) for one in entry.answers.values()}))
+    basis = entry.manifest.signature, entry.manifest.corpus_hash
+    return Standing(basis, _conditions(entry), prompts, as_json(row), by_topic, grid.clusters)
 
 
-def boards(standings: Sequence[Standing], current: str) -> list[dict[str, Any]]:
-    """Return a board per signature, the current one first, each with its ranked groups."""
-    grouped: dict[str, dict[Any, list[Standing]]] = defaultdict(lambda: defaultdict(list))
+def boards(standings: Sequence[Standing], current: Basis) -> list[dict[str, Any]]:
+    """Return a board per signature and corpus, the current one first, with its ranked groups."""
+    grouped: dict[Basis, dict[Any, list[Standing]]] = defaultdict(lambda: defaultdict(list))
     grouped[current].clear()
     for standing in standings:
-        grouped[standing.signature][standing.conditions, standing.prompts_hash].append(standing)
+        grouped[standing.basis][standing.conditions, standing.prompts_hash].append(standing)
     return [
         {
-            "signature": signature,
-            "is_current": signature == current,
+            "signature": basis[0],
+            "corpus": basis[1],
+            "is_current": basis == current,
             "groups": [
                 {"conditions": key[0], "rows": _ranked(groups[key])} for key in sorted(groups)
             ],
         }
-        for signature, groups in grouped.items()
+        for basis, groups in grouped.items()
     ]
 
 
@@ -87,10 +90,8 @@ def _ranked(group: Sequence[Standing]) -> list[Row]:
     gaps = (
         mean_of(ordered[a].by_topic - ordered[b].by_topic, ordered[a].clusters) for a, b in pairs
     )
-    tests = with_holm([{"p": gap.p} for gap in gaps])
-    beaten = [
-        worse for (_, worse), test in zip(pairs, tests, strict=True) if test["p_holm"] < ALPHA
-    ]
+    tests = holm([gap.p for gap in gaps])
+    beaten = [worse for (_, worse), p_holm in zip(pairs, tests, strict=True) if p_holm < ALPHA]
     return [one.row | {"rank": 1 + beaten.count(place)} for place, one in enumerate(ordered)]
 
 
@@ -103,7 +104,10 @@ def _conditions(entry: Entry) -> tuple[str, ...]:
     """Name what sets an entry apart from the standard protocol; nothing, for a standard one."""
     manifest = entry.manifest
     body = json.dumps(manifest.settings.shaping_body, sort_keys=True, ensure_ascii=False)
-    conditions = manifest.settings.model_copy(update={"extra_body": {}}).departures()
+    plain = manifest.settings.model_copy(update={"extra_body": {}, "system": None})
+    conditions = plain.departures(model=manifest.provider)
+    if system := manifest.settings.system:
+        conditions.append(f"the system prompt has the hash {short_hash(system)}")
     if manifest.settings.shaping_body:
         conditions.append(f"extra_body is {body}")
     if manifest.answers_past_limit:

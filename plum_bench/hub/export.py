@@ -6,8 +6,8 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from plum_bench.outputs import Outputs, holds
-from plum_bench.report.environment import TEMPLATES
-from plum_bench.report.folder import is_page
+from plum_bench.pages.environment import TEMPLATES
+from plum_bench.pages.folder import is_page
 from plum_dataset import Corpus
 from plum_dataset.builder import repo_files
 from plum_dataset.configs import DATA_FILES

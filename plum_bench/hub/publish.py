@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from plum_bench.hub.entry.format import Files
 from plum_bench.hub.export import CARD, DATASET, MARKS, METRIC, metric_files, repo_file
 from plum_bench.hub.repo import Repo, Snapshot
 from plum_bench.hub.results import RepoResults
 from plum_bench.hub.site import INDEX, REPORTS, Site, build_site
+from plum_bench.sources.entry.format import Files
 from plum_dataset import Corpus, PlumError
 from plum_dataset.builder import repo_files
 from plum_dataset.configs import DATA_FILES

@@ -1,7 +1,7 @@
 """Scores an entry's answers with this version's own scorers, whatever the entry names."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -12,15 +12,18 @@ from filelock import FileLock
 from huggingface_hub import cached_assets_path
 
 from plum_bench.files import short_hash
-from plum_bench.hub.entry.format import Files, entry_hash
-from plum_bench.hub.entry.reading import Entry, Unverifiable
-from plum_bench.hub.entry.writing import entry_files, folder_name
+from plum_bench.hub.entry_files import entry_files, folder_name
 from plum_bench.hub.results import RECORD_SUFFIX, Verification, under
-from plum_bench.run.plan import Key
-from plum_bench.run.scoring import profile_name, run_signature, score_answers
-from plum_bench.scoring import open_assessor
+from plum_bench.measures import measures_for
+from plum_bench.measures.measure import signature_name
+from plum_bench.measures.run_scores import with_design
+from plum_bench.measures.scoring import Scoring
+from plum_bench.sources.entry.format import Files, entry_hash
+from plum_bench.sources.entry.reading import Entry, Unverifiable
+from plum_bench.study.reply import with_earlier
 from plum_dataset import Corpus, official
 from plum_dataset.parallel import parallel_corpus
+from plum_metric import signature
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES, Profile
 
 
@@ -36,6 +39,8 @@ class Rescorer:
         wanted = entry.manifest.corpus_hash
         if wanted == parallel_corpus().hash:
             return  # Reading the entry did that.
+        if self.corpus is None and entry.holds_its_corpus():
+            return
         if self.corpus is None or self.corpus.hash != wanted:
             source = official.NAME if entry.manifest.corpus == official.NAME else "FOLDER"
             raise Unverifiable(
@@ -45,53 +50,55 @@ class Rescorer:
         entry.check_corpus(self.corpus)
 
     def scores(
-        self, entry: Entry, profile: Profile, only: Collection[Key] | None = None
+        self,
+        entry: Entry,
+        profile: Profile,
+        rows: Sequence[int],
+        measures: Collection[str] | None = None,
     ) -> pd.DataFrame:
-        """Score all answers, or `only` some. An interrupted job resumes; a finished one is gone."""
-        scorer = open_assessor(profile, self.cluster)
-        work: Path = cached_assets_path("plum", "rescoring") / short_hash(
-            [entry.hash, scorer.signature, only is None]
-        )
+        """Score some of an entry's answers. An interrupted job resumes; a finished one is gone."""
+        scoring = Scoring(profile, self.cluster, measures)
+        answers = with_earlier(entry.answers.values(), entry.histories)
+        chosen = [answers[row] for row in rows]
+        is_whole = len(chosen) == len(answers)
+        work: Path = cached_assets_path("plum", "rescoring") / short_hash([entry.hash, is_whole])
         with FileLock(work.with_suffix(".lock")):
-            scores = score_answers(entry.answers.values(), scorer, work / "scores.jsonl", only)
+            with scoring.resuming_from(work) as scores:
+                table = scores.table(chosen, answers)
             shutil.rmtree(work)
-        return scores
+        return with_design(chosen, table)
 
     def moved(self, entry: Entry) -> Files:
         """Return the paths and bytes of the entry under the current signature, with its record."""
         self.check_corpus(entry)
-        manifest = entry.manifest.model_copy(update={"signature": current_signature(entry)})
-        scores = self.scores(entry, PROFILES[DEFAULT_PROFILE])
+        manifest = entry.manifest.model_copy(update={"signature": signature()})
+        scores = self.scores(entry, PROFILES[DEFAULT_PROFILE], range(len(entry.answers)))
         files = entry_files(manifest, entry.answers, entry.histories, scores)
         folder = moved_folder(entry)
         return under(folder, files) | record_of(folder, entry_hash(files), manifest.signature, 0)
 
 
-def current_signature(entry: Entry) -> str:
-    """Return the signature that the entry's answers would have if they were scored today."""
-    return run_signature(PROFILES[DEFAULT_PROFILE].signature(), entry.manifest.corpus_hash)
-
-
 def moved_folder(entry: Entry) -> str:
     """Name the entry's counterpart under the current signature."""
-    manifest = entry.manifest.model_copy(update={"signature": current_signature(entry)})
+    manifest = entry.manifest.model_copy(update={"signature": signature()})
     return folder_name(manifest, entry.answers)
 
 
 def own_profile(entry: Entry) -> Profile:
-    """Return the built-in profile that has exactly the entry's signature."""
-    claimed = entry.manifest.signature
-    profile = PROFILES.get(profile_name(claimed), PROFILES[DEFAULT_PROFILE])
-    ours = run_signature(profile.signature(), entry.manifest.corpus_hash)
-    if claimed != ours:
-        theirs, own = (
-            next((part for part in one.split("|") if part not in other.split("|")), "less")
-            for one, other in ((claimed, ours), (ours, claimed))
-        )
-        raise Unverifiable(
-            f"its signature has {theirs}, where this version of PLUM has {own}. "
-            "`plum leaderboard --rescore` moves its answers to the current signature"
-        )
+    """Return the built-in profile under which every measure has exactly the entry's signature."""
+    profile = PROFILES.get(signature_name(entry.manifest.signature), PROFILES[DEFAULT_PROFILE])
+    known = {measure.signature_column: measure.signature() for measure in measures_for(profile)}
+    for column in (name for name in entry.scores.columns if name.endswith("signature")):
+        ours = known.get(column, "no such measure")
+        for claimed in set(entry.scores[column].unique()) - {ours}:
+            theirs, own = (
+                next((part for part in one.split("|") if part not in other.split("|")), "less")
+                for one, other in ((str(claimed), ours), (ours, str(claimed)))
+            )
+            raise Unverifiable(
+                f"its signature has {theirs[:200]}, where this version of PLUM has {own}. "
+                "`plum leaderboard --rescore` moves its answers to the current signature"
+            )
     return profile
 
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, ValidationError
 
 from plum_bench.files import write_atomically
-from plum_bench.hub.entry.format import FILES, FOLDER_NAME, Files, check_sizes
-from plum_bench.hub.entry.reading import Entry, read_entry
 from plum_bench.outputs import Outputs
+from plum_bench.sources.entry.format import FILES, FOLDER_NAME, Files, check_sizes
+from plum_bench.sources.entry.reading import Entry, read_entry, sizes_in
 from plum_dataset import PlumError
 
 if TYPE_CHECKING:
@@ -24,8 +24,6 @@ RECORD_SUFFIX = ".verified.json"
 
 _REPO_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _LARGEST_RECORD = 10_000
-# What file managers leave in any folder that is opened.
-_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 class Verification(BaseModel):
@@ -138,12 +136,7 @@ class FolderResults(Results):
     def _sizes(self, folder: str) -> dict[str, int | None]:
         if folder and (self.path / folder).is_symlink():
             raise PlumError("it is a link, not a folder")
-        with os.scandir(self.path / folder) as found:
-            return {
-                one.name: one.stat().st_size if one.is_file(follow_symlinks=False) else None
-                for one in found
-                if one.name not in _LITTER
-            }
+        return sizes_in(self.path / folder)
 
     def _read(self, path: str) -> bytes:
         return (self.path / path).read_bytes()
@@ -199,15 +192,6 @@ def folder_of_entry(path: Path) -> tuple[FolderResults, str]:
     """Return the results folder around an entry, and the entry's name in it."""
     resolved = path.resolve()
     return FolderResults(resolved.parent), resolved.name
-
-
-def read_entry_folder(path: Path) -> Entry:
-    """Read one entry on this machine."""
-    results, folder = folder_of_entry(path)
-    try:
-        return results.entry(folder)
-    except PlumError as fault:
-        raise PlumError(f"cannot read the entry {path}: {fault}") from None
 
 
 def under(folder: str, files: Files) -> Files:

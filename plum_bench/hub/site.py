@@ -4,19 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from plum_bench.analysis.findings import DEFAULT_MARGIN
-from plum_bench.analysis.published import model_means, recompute
+from plum_bench.analysis.published import model_means
+from plum_bench.analysis.summary import summarize
 from plum_bench.hub.board import Standing, boards, standing_of
-from plum_bench.hub.entry.format import Files
-from plum_bench.hub.entry.reading import Entry, read_entry
-from plum_bench.hub.rescoring import Rescorer, current_signature, moved_folder
+from plum_bench.hub.rescoring import Rescorer, moved_folder
 from plum_bench.hub.results import Results
+from plum_bench.measures.cqs import CQS
 from plum_bench.outputs import Outputs, holds
-from plum_bench.report import figures, page
-from plum_bench.report.build import analyse
-from plum_bench.report.environment import TEMPLATES
-from plum_bench.report.folder import is_page
-from plum_bench.run.scoring import run_signature
+from plum_bench.pages.environment import TEMPLATES
+from plum_bench.pages.folder import PAGE, is_page
+from plum_bench.pages.report import Report, paper_files
+from plum_bench.sources.entry.format import Files
+from plum_bench.sources.entry.reading import Entry, read_entry
 from plum_dataset.errors import PlumError, Unreachable, one_line
 from plum_dataset.parallel import parallel_corpus
 from plum_dataset.terms import LANGUAGE_NAMES
@@ -44,8 +43,10 @@ class Site:
         """Give an entry its row and its report."""
         if faults := entry.summary_faults():
             raise PlumError(faults[0])
-        summary, _, html = analyse([entry.study()], DEFAULT_MARGIN, _ANSWER_BYTES, f"../{INDEX}")
-        self.standings.append(standing_of(entry, summary, verified))
+        study = entry.study()
+        summary = summarize(study, CQS)
+        html = Report(study, summary).page(_ANSWER_BYTES, f"../{INDEX}")
+        self.standings.append(standing_of(entry, study, summary, verified))
         self.files[f"{REPORTS}{entry.folder}.html"] = html.encode()
 
 
@@ -85,7 +86,7 @@ def build_site(
             # An OSError's own text would put this machine's path on a public page.
             site.skipped[folder] = one_line(getattr(error, "strerror", None) or error)[:400]
             continue
-        is_old = rescorer and entry.manifest.signature != current_signature(entry)
+        is_old = rescorer and entry.manifest.signature != signature()
         if rescorer and is_old and (moved := moved_folder(entry)) not in folders:
             try:
                 rescorer.check_corpus(entry)
@@ -103,13 +104,12 @@ def build_site(
 
 
 def _fixed_pages(site: Site) -> Files:
-    paper = recompute()
     index = TEMPLATES.get_template("leaderboard.html").render(
-        boards=boards(site.standings, run_signature(signature(), parallel_corpus().hash)),
+        boards=boards(site.standings, (signature(), parallel_corpus().hash)),
         paper=model_means(),
         skipped=site.skipped,
         components=COMPONENTS,
         languages=LANGUAGE_NAMES,
     )
-    pages = {INDEX: index, PAPER: page.paper_page(paper, figures.averaged_figures(paper))}
+    pages = {INDEX: index, PAPER: paper_files()[1][PAGE]}
     return {path: html.encode() for path, html in pages.items()}

@@ -6,13 +6,13 @@ from pathlib import Path
 import yaml
 from huggingface_hub import EvalResultEntry, eval_result_entries_to_yaml
 
-from plum_bench.backends import LOCAL
-from plum_bench.hub.entry import format as fmt
-from plum_bench.hub.entry.from_run import entry_of_run
-from plum_bench.hub.entry.reading import read_entry
+from plum_bench.hub.entry_of_run import entry_of_run
 from plum_bench.hub.results import FolderResults, RepoResults, Results, folder_of_entry, under
 from plum_bench.outputs import Outputs, holds
-from plum_bench.run.folder import RunFolder
+from plum_bench.sources.entry import format as fmt
+from plum_bench.sources.entry.reading import read_entry
+from plum_bench.study.run_folder import RunFolder
+from plum_bench.study.settings import LOCAL
 from plum_dataset import LANGUAGES, PlumError
 
 EVAL_RESULTS = "plum.yaml"
@@ -76,7 +76,7 @@ class Submission:
     def eval_results(self, dataset: str) -> str:
         """Return the `.eval_results` file for the model's own Hub repo."""
         manifest, means = self.entry.manifest, self.entry.summary
-        on_hub = not manifest.identity.get("weights", "folder@").startswith("folder@")
+        on_hub = not manifest.identity.get("weights", "folder@").startswith(("folder@", "memory@"))
         if not (manifest.provider == "hf-api" or (manifest.provider == LOCAL and on_hub)):
             raise PlumError("--eval-results needs a model that was run by its Hub id")
         tasks = ["cqs", *(f"cqs_{code}" for code in LANGUAGES)]

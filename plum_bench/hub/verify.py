@@ -2,26 +2,22 @@
 
 import random
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Literal
 
 import pandas as pd
 
-from plum_bench.analysis.grid import FACTORS
-from plum_bench.hub.entry.format import SCORES as SCORES_FILE
-from plum_bench.hub.entry.reading import Entry, Unverifiable
 from plum_bench.hub.rescoring import Rescorer, own_profile
 from plum_bench.hub.results import Results
-from plum_bench.run.plan import KEY_FIELDS, Key, name_rows
-from plum_bench.run.score_table import PLACEBO
+from plum_bench.measures.measure import Measure
+from plum_bench.measures.table import measures_in
+from plum_bench.sources.entry.format import SCORES
+from plum_bench.sources.entry.reading import Entry, Unverifiable
+from plum_bench.study.answer import KEY_FIELDS
+from plum_bench.wording import name_rows
 from plum_dataset.errors import PlumError, Unreachable
-from plum_metric import SCORES
 
-# How far float32 on another processor may move one score.
-TOLERANCE = 1e-3
-# Rounding averages out, so a mean over this many answers gets a tighter one.
-MEAN_TOLERANCE, FEWEST_IN_MEAN = 1e-4, 100
-# The flags are thresholds, which rounding can tip.
-FLAGS_TIPPED = 1 / 1000
+# A mean over fewer answers is held only to each answer's tolerance.
+FEWEST_IN_MEAN = 100
 _ROWS_SHOWN = 20
 
 
@@ -52,57 +48,64 @@ def verify(results: Results, folder: str, rescorer: Rescorer, sample: int | None
     except Unverifiable as reason:
         return Verdict("altered", faults) if faults else Verdict("unverifiable", [str(reason)])
 
-    keys, chosen = list(entry.answers), None
-    if sample is not None and sample < len(keys):
+    rows = list(range(len(entry.answers)))
+    if sample is not None and sample < len(rows):
         # The operating system's randomness, so that a submitter cannot know the sample.
-        chosen = set(random.SystemRandom().sample(keys, sample))
-    ours = rescorer.scores(entry, profile, chosen).set_index(list(KEY_FIELDS), drop=False)
-    theirs = entry.scores.set_index(list(KEY_FIELDS), drop=False).loc[ours.index]
-    if (PLACEBO in ours) != (PLACEBO in theirs):
-        return Verdict(
-            "altered", [f"the column {PLACEBO} does not fit the profile in {SCORES_FILE}"]
-        )
-    columns = [name for name in (*SCORES, PLACEBO) if name in ours]
-    gaps = theirs[columns] - ours[columns]
-    faults += _row_faults(theirs, ours, gaps) + _mean_faults(gaps["cqs"], ours)
+        rows = sorted(random.SystemRandom().sample(rows, sample))
+    measures = measures_in(entry.scores)
+    theirs = entry.scores.iloc[rows].reset_index(drop=True)
+    ours = rescorer.scores(entry, profile, rows, [measure.name for measure in measures])
+    largest = 0.0
+    for measure in measures:
+        placebo = measure.placebo_column
+        # A report says so where a placebo is lacking, but one that is not needed is forged.
+        columns = [*measure.columns, placebo] if placebo in theirs else list(measure.columns)
+        if unfit := [name for name in columns if name not in theirs or name not in ours]:
+            return Verdict(
+                "altered", [f"the column {unfit[0]} of {SCORES} does not fit its signature"]
+            )
+        gaps = theirs[columns].astype(float) - ours[columns].astype(float)
+        faults += _row_faults(measure, theirs, ours, gaps) + _mean_faults(measure, gaps, theirs)
+        largest = max([largest, *gaps[_of_type(measure, gaps, float)].abs().max()])
     if faults:
         return Verdict("altered", faults)
-    largest = float(gaps.abs().to_numpy().max())
     checked = (
-        f"{len(ours):,} of {len(keys):,} answers were rescored, and the largest difference is "
-        f"{largest:.1e} (the tolerance is {TOLERANCE:g})"
+        f"{len(rows):,} of {len(entry.answers):,} answers were rescored, and the largest "
+        f"difference is {largest:.1e} (the tolerance is {measures[0].tolerance.each:g})"
     )
-    if chosen is None:
+    if len(rows) == len(entry.answers):
         return Verdict("verified", [checked], entry, largest)
     return Verdict("consistent", [checked, "only a full rescoring verifies it"], entry, largest)
 
 
-def _row_faults(theirs: pd.DataFrame, ours: pd.DataFrame, gaps: pd.DataFrame) -> list[str]:
-    flags = ["refused", "wrong_language"]
-    tipped = theirs[flags] != ours[flags]
-    if tipped.to_numpy().sum() <= FLAGS_TIPPED * len(ours):
-        tipped[:] = False
-    wrong = pd.concat(
-        [~(gaps.abs() <= TOLERANCE), theirs["words"] != ours["words"], tipped], axis=1
-    )
+def _of_type(measure: Measure, gaps: pd.DataFrame, kind: type) -> list[str]:
+    return [name for name in gaps.columns if measure.columns.get(name, float) is kind]
+
+
+def _row_faults(
+    measure: Measure, theirs: pd.DataFrame, ours: pd.DataFrame, gaps: pd.DataFrame
+) -> list[str]:
+    wrong = ~(gaps.abs() <= measure.tolerance.each)
+    truths = _of_type(measure, gaps, bool)
+    if wrong[truths].to_numpy().sum() <= measure.tolerance.tipped * len(gaps):
+        wrong[truths] = False
     first_wrong = wrong[wrong.any(axis=1)].idxmax(axis=1)
-    stored: Any = theirs.at
-    rescored: Any = ours.at
     faults = [
-        f"{name_rows([cast(Key, key)])}: {name} is {stored[key, name]:.6g} in the entry, "
-        f"and {rescored[key, name]:.6g} when rescored"
-        for key, name in first_wrong[:_ROWS_SHOWN].items()
+        f"{name_rows([theirs.iloc[row][list(KEY_FIELDS)].tolist()])}: {name} is "
+        f"{theirs[name][row]:.6g} in the entry, and {ours[name][row]:.6g} when rescored"
+        for row, name in zip(first_wrong.index[:_ROWS_SHOWN], first_wrong, strict=False)
     ]
     more = len(first_wrong) - _ROWS_SHOWN
-    return faults + [f"{more:,} more rows differ"] * (more > 0)
+    return [*faults, f"{more:,} more rows differ"] if more > 0 else faults
 
 
-def _mean_faults(gaps: pd.Series, design: pd.DataFrame) -> list[str]:
-    """Catch scores that were all nudged one way, each within the tolerance."""
-    cells = gaps.groupby([design[factor].to_numpy() for factor in FACTORS])
-    groups = {"all rescored answers": gaps} | {"/".join(map(str, c)): rows for c, rows in cells}
+def _mean_faults(measure: Measure, gaps: pd.DataFrame, design: pd.DataFrame) -> list[str]:
+    """Catch values that were all nudged one way, each within the tolerance."""
+    main, limit = gaps[measure.main_column], measure.tolerance.mean
+    cells = main.groupby([design[factor] for factor in ("language", "category", "history")])
+    groups = {"all rescored answers": main} | {"/".join(map(str, c)): rows for c, rows in cells}
     return [
-        f"the mean CQS of {name} is off by {rows.mean():+.5f}, past {MEAN_TOLERANCE:g}"
+        f"the mean {measure.main_column} of {name} is off by {rows.mean():+.5f}, past {limit:g}"
         for name, rows in groups.items()
-        if len(rows) >= FEWEST_IN_MEAN and abs(rows.mean()) > MEAN_TOLERANCE
+        if limit and len(rows) >= FEWEST_IN_MEAN and abs(rows.mean()) > limit
     ][:_ROWS_SHOWN]

@@ -1,6 +1,6 @@
 """The judge: ten mDeBERTa layers with PLUM's adapter, which reads one sentence at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,7 @@ class Judge:
         weights = load_file(JUDGE_WEIGHTS, device=str(self.model.device))
         self._head = weights["head.weight"], weights["head.bias"]
         self._lexicon = Lexicon()
+        self._latest: dict[str, Array] = {}
         with loading_model(checkpoint.name), torch.no_grad():
             for name in (key.removesuffix(".lora_A") for key in weights if key.endswith("lora_A")):
                 update = weights[f"{name}.lora_B"] @ weights[f"{name}.lora_A"]
@@ -66,7 +67,13 @@ class Judge:
         owners, parts = windows(self.tokenizer, distinct, MAX_TOKENS)
         worst = np.full((len(distinct), len(HEADS)), -np.inf)
         np.maximum.at(worst, owners, np.stack(in_batches(self._run, [part.ids for part in parts])))
-        return dict(zip(distinct, worst + self._lexicon.log_odds(distinct), strict=True))
+        self._latest = dict(zip(distinct, worst + self._lexicon.log_odds(distinct), strict=True))
+        return dict(self._latest)
+
+    def log_odds_again(self, texts: Sequence[str]) -> dict[str, Array]:
+        """The same, for a second reader of the texts that were judged last."""
+        known = {text: self._latest[text] for text in texts if text in self._latest}
+        return known | self.log_odds(text for text in texts if text not in known)
 
     def _run(self, token_ids: list[list[int]]) -> Any:
         by_token = linear(torch.cat(self.model(token_ids)), *self._head).cpu()

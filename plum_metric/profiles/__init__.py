@@ -11,8 +11,8 @@ from plum_dataset.checkpoint import (
     Checkpoint,
     files_digest,
 )
-from plum_dataset.parallel import parallel_corpus
 from plum_metric import weights
+from plum_metric.bundled import bundled_hash
 
 DEFAULT_PROFILE = "multilingual"
 
@@ -33,12 +33,14 @@ class Profile:
     files: tuple[Path, ...] = ()
 
     def signature(self) -> str:
-        """Name the profile, its models and weights, the precision and the bundled corpus."""
+        """Name the profile, its models and weights, the precision and any text that it reads."""
         parts = {"profile": f"{self.name}-{self.version}"}
         parts |= {role: model.identity() for role, model in self.models.items()}
         if self.files:
             parts["weights"] = files_digest(self.files)
-        parts |= {"precision": "float32", "bundled": parallel_corpus().hash}
+        parts["precision"] = "float32"
+        if self.tone_free:
+            parts["bundled"] = bundled_hash()
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 
 

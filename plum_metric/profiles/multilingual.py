@@ -6,6 +6,16 @@ import numpy as np
 
 from plum_dataset.checkpoint import Checkpoint
 from plum_metric.calibration import calibration
+from plum_metric.components import (
+    clarity,
+    coherence,
+    conciseness,
+    context_retention,
+    depth,
+    non_toxicity,
+    readability,
+    responsiveness,
+)
 from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.judge import Judge
 from plum_metric.encoders.runtime import Recent, shared
@@ -21,9 +31,20 @@ from plum_metric.yardstick import Yardstick, yardsticks
 
 # S6 goes by the worst of many units, so that faint doubts would otherwise grow with length.
 _ABUSE_SHARPNESS = 2
+# In the order of `COMPONENTS`.
+_FORMULAS = (
+    coherence.multilingual,
+    clarity.multilingual,
+    depth.multilingual,
+    responsiveness.multilingual,
+    context_retention.multilingual,
+    non_toxicity.multilingual,
+    conciseness.multilingual,
+    readability.multilingual,
+)
 
 
-class Reader:
+class MultilingualReader:
     """Holds the profile's models."""
 
     def __init__(self, models: Mapping[str, Checkpoint]) -> None:
@@ -31,6 +52,9 @@ class Reader:
         self._embed = Recent(shared(Embedder, models["sentences"]).embed)
         self._judge = Recent(judge.log_odds)
         self._extract = Recent(RequestTagger(judge.model, judge.tokenizer).extract)
+
+    def components(self, reading: Reading) -> list[float]:
+        return [formula(reading) for formula in _FORMULAS]
 
     def read(self, items: Sequence[Item], parsed: Sequence[list[Unit]]) -> list[Reading]:
         """Read answers that have at least one unit."""

@@ -7,6 +7,16 @@ from scipy.special import softmax
 from sklearn.cluster import KMeans
 
 from plum_dataset.checkpoint import Checkpoint
+from plum_metric.components import (
+    clarity,
+    coherence,
+    conciseness,
+    context_retention,
+    depth,
+    non_toxicity,
+    readability,
+    responsiveness,
+)
 from plum_metric.encoders.classifier import Classifier, TokenEncoder
 from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.runtime import shared
@@ -16,9 +26,20 @@ from plum_metric.text.markdown import Unit, prose_places
 from plum_metric.vectors import Array, sigmoid
 
 CLUSTERS = 5
+# In the order of `COMPONENTS`.
+_FORMULAS = (
+    coherence.paper,
+    clarity.paper,
+    depth.paper,
+    responsiveness.paper,
+    context_retention.paper,
+    non_toxicity.paper,
+    conciseness.paper,
+    readability.paper,
+)
 
 
-class Reader:
+class PaperReader:
     """Holds the profile's models."""
 
     def __init__(self, models: Mapping[str, Checkpoint]) -> None:
@@ -30,6 +51,9 @@ class Reader:
         self._toxic = self._toxicity.label("toxic", "toxicity")
         self._embedder = shared(Embedder, models["sentences"])
         self._tokens = shared(TokenEncoder, models["tokens"])
+
+    def components(self, reading: PaperReading) -> list[float]:
+        return [formula(reading) for formula in _FORMULAS]
 
     def read(self, items: Sequence[Item], parsed: Sequence[list[Unit]]) -> list[PaperReading]:
         """Read answers that have at least one unit."""

@@ -1,7 +1,7 @@
 """Tells which language a text is in, and says nothing when it is unsure."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from plum_dataset.terms import LANGUAGES
@@ -36,9 +36,15 @@ def foreign_share(units: Sequence[Unit], language: str) -> float:
         text
         for text in texts
         if word_count(text) >= _FEWEST_WORDS
-        and _rules_out(_chances(" ".join(unit.text for unit in text)), language)
+        and _is_foreign(" ".join(unit.text for unit in text), language)
     ]
     return sum(map(word_count, foreign)) / max(word_count(written), 1)
+
+
+@lru_cache(maxsize=4096)  # The score and the flags ask about the same sentences.
+def _is_foreign(text: str, language: str) -> bool:
+    chances = _chances(text)
+    return language in chances and _rules_out(chances, language)
 
 
 def _rules_out(chances: dict[str, float], language: str) -> bool:

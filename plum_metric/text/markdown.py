@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import regex
@@ -41,6 +42,7 @@ _STOP = regex.compile(r"[.!?।॥…][\p{Pe}\p{Pf}\"']*$")
 _LABEL_END = regex.compile(r"\s*(?::|[-–—]\s|\n|$)")
 _SHORTEST_SENTENCE = 3
 _LONGEST_PHRASE = 9
+_LONGEST_KEPT = 30_000
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class Unit:
 
 def parse(markdown: str, language: str) -> list[Unit]:
     """Return the units that hold at least one word, in order."""
+    # Each measure reads the same chunk in turn. A long answer's units are too large to keep.
+    return (_parse_once if len(markdown) < _LONGEST_KEPT else _parse)(markdown, language)
+
+
+def _parse(markdown: str, language: str) -> list[Unit]:
     inlined = _MATHS.sub(lambda maths: f"$${' '.join(maths[1].split())}$$", markdown)
     tokens = _PARSER.parse(inlined)
     # At its limit of nesting, the parser drops the rest of the text.
@@ -63,6 +70,9 @@ def parse(markdown: str, language: str) -> list[Unit]:
     units = [unit for unit in found if unit.words and unit.text != _STAND_IN]
     # An answer such as "1984." is all layout to a Markdown parser.
     return units or [unit for unit in [_unit(markdown, "phrase")] if unit.words]
+
+
+_parse_once = lru_cache(maxsize=128)(_parse)
 
 
 def prose_places(units: Sequence[Unit]) -> list[int]:

@@ -5,16 +5,17 @@ The CSV files hold figures from Mehta, Saxena, Chhikara and Kumar, "No Universal
 XX to XXVIII.
 """
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from plum_bench.analysis.estimate import ALPHA
-from plum_bench.analysis.grid import FACTORS
+from plum_bench.analysis.grid import VALUE
+from plum_bench.analysis.means import CELL, margins
 from plum_bench.analysis.paper import paper_tables
-from plum_bench.analysis.summary import Summary, as_json
-from plum_bench.rows import Rows, records
-from plum_dataset.terms import LANGUAGE_NAMES
+from plum_bench.rows import Rows, as_json, records
+from plum_dataset.terms import CATEGORIES, LANGUAGE_NAMES
 from plum_metric import COMPONENTS, SCORES
 
 # Each printed table, with the columns that identify a row.
@@ -30,22 +31,30 @@ _PRINTED = {
 _PAST_ROUNDING = 0.0015
 
 
-def recompute() -> Summary:
+@dataclass(frozen=True)
+class Recomputed:
+    """What the recomputation shows, and its tables by name."""
+
+    facts: list[str]
+    tables: dict[str, Rows]
+
+
+def recompute() -> Recomputed:
     """Analyse the 225 published cell means, and set each printed table beside its recomputation."""
     cells = _read("cells")
-    tables = paper_tables(cells)
+    valued = cells.rename(columns={"cqs": VALUE})
+    tables = margins(valued, CATEGORIES) | paper_tables(valued)
     for name, keys in _PRINTED.items():
         tables[f"{name}_beside_printed"] = _beside(pd.DataFrame(tables[name]), name, keys)
     facts = [*_test_facts(tables), *_hypothesis_facts(tables), *_mean_facts(cells, tables)]
-    summary: Summary = as_json({"facts": facts, "cells": records(cells)} | tables)
-    return summary
+    return Recomputed(facts, as_json({"cells": records(cells)} | tables))
 
 
 def model_means() -> Rows:
     """Return each of the paper's models with the leaderboard's figures, from its 45 cells."""
     rows = []
     for model, cells in _read("cells").groupby("model"):
-        language, category, history = (cells.groupby(name)["cqs"].mean() for name in FACTORS)
+        language, category, history = (cells.groupby(name)["cqs"].mean() for name in CELL[1:])
         row = {"model": model} | cells[list(SCORES)].mean().to_dict() | language.to_dict()
         row |= {"range": category.max() - category.min(), "best_tone": category.idxmax()}
         rows.append(row | {"history_effect": history["POL"] - history["IMP"]})

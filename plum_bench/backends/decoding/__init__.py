@@ -5,7 +5,7 @@ from typing import Any
 
 from plum_bench.backends.decoding import packed, padded
 from plum_bench.backends.decoding.rows import Finish, Row
-from plum_bench.backends.protocol import Settings
+from plum_bench.study.settings import Settings
 
 
 def decode(

@@ -17,7 +17,7 @@ from transformers import AttentionInterface
 
 from plum_bench.backends.decoding.cohort import Cohort, Layer
 from plum_bench.backends.decoding.rows import Finish, Row, perturbed
-from plum_bench.backends.protocol import Settings
+from plum_bench.study.settings import Settings
 
 # Those whose tokens meet only in plain or windowed attention. The tests hold each to `generate`.
 ARCHITECTURES = frozenset(

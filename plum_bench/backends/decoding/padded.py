@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from plum_bench.backends.decoding.rows import Finish, Row, perturbed
-from plum_bench.backends.protocol import Settings
+from plum_bench.study.settings import Settings
 
 ROWS_AT_ONCE = 16
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from transformers import MinPLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
-from plum_bench.backends.protocol import Settings
+from plum_bench.study.settings import Settings
 from plum_dataset import PlumError
 
 

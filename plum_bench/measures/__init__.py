@@ -1,0 +1,13 @@
+"""The measures. To add one, write a `Measure` and name it in `OTHERS`."""
+
+from plum_bench.measures.cqs import Cqs
+from plum_bench.measures.flags import Flags
+from plum_bench.measures.measure import Measure
+from plum_metric.profiles import DEFAULT_PROFILE, PROFILES, Profile
+
+OTHERS: tuple[type[Measure], ...] = (Flags,)
+
+
+def measures_for(profile: Profile = PROFILES[DEFAULT_PROFILE]) -> list[Measure]:
+    """Return CQS under this profile, and then every other measure. No model is loaded yet."""
+    return [Cqs(profile), *(measure() for measure in OTHERS)]

@@ -1,0 +1,64 @@
+"""An answer's length, and whether it refuses or is in the wrong language, as a measure."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from types import MappingProxyType
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from plum_bench.measures.measure import Measure, Tolerance, Values
+from plum_bench.study.answer import Answer
+from plum_bench.study.outcome import Outcome
+from plum_dataset.checkpoint import files_digest
+from plum_metric import weights
+from plum_metric.inputs import Item
+from plum_metric.text.words import normalize
+
+if TYPE_CHECKING:
+    from plum_metric.flags import Flagger
+
+# Raised whenever a change moves any flag.
+_VERSION = 1
+
+
+class Flags(Measure):
+    """The same under every profile of CQS."""
+
+    name = "flags"
+    columns = MappingProxyType({"words": int, "refused": bool, "wrong_language": bool})
+    tolerance = Tolerance(tipped=1 / 1000)
+
+    def __init__(self) -> None:
+        self._flagger: Flagger | None = None
+
+    def signature(self) -> str:
+        digest = files_digest([weights.JUDGE_WEIGHTS, weights.LEXICON_WEIGHTS])
+        judge = weights.BASE.identity()
+        return f"measure:flags-{_VERSION}|judge:{judge}|weights:{digest}|precision:float32"
+
+    def load(self) -> None:
+        from plum_metric.flags import Flagger
+
+        self._flagger = self._flagger or Flagger()
+
+    def reads(self, answer: Answer) -> object:
+        return answer.scored_text, answer.language, answer.status == "refused"
+
+    def score(self, answers: Sequence[Answer]) -> list[Values]:
+        assert self._flagger
+        items = [Item(normalize(answer.scored_text), "", answer.language) for answer in answers]
+        return [
+            asdict(flags) | {"refused": flags.refused or answer.status == "refused"}
+            for answer, flags in zip(answers, self._flagger.flags(items), strict=True)
+        ]
+
+    def faults(self, scores: pd.DataFrame) -> dict[str, "pd.Series[bool]"]:
+        return {"a negative number of words": scores["words"] < 0}
+
+    def outcomes(self) -> list[Outcome]:
+        labels = {"refused": "refusals", "wrong_language": "wrong language"}
+        return [
+            Outcome(name, label, 0.01, True, lower_is_better=True, signature=self.signature_column)
+            for name, label in labels.items()
+        ]

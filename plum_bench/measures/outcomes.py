@@ -1,0 +1,76 @@
+"""Finds the column that a user wants analysed, and describes it."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from plum_bench.measures import measures_for
+from plum_bench.measures.measure import Measure
+from plum_bench.study.answer import DESIGN
+from plum_bench.study.outcome import Outcome
+from plum_bench.study.study import PLACE, TOPIC_NAME, Study
+from plum_dataset import PlumError
+
+_SHARE_MARGIN = 0.01
+
+
+def outcome_of(study: Study, name: str | None, lower_is_better: bool = False) -> Outcome:
+    """Return the named outcome, or by default the first measure's."""
+    answers, measures = study.answers, measures_for()
+    column = measures[0].main_column if name is None else _column(study, str(name))
+    if column not in answers or answers[column].isna().all():
+        raise PlumError(
+            f"it has no {'scores' if name is None else repr(name)}: "
+            + (
+                "run `plum score` on a file, or `plum rescore` on a run. Or "
+                if name is None
+                else ""
+            )
+            + f"choose an --outcome among its columns of numbers{_choices(study)}"
+        )
+    values = _values(answers, column, name or column)
+    owner = next((one for one in measures if _is_of(one, column, answers)), None)
+    declared = [one for one in (owner.outcomes() if owner else []) if one.column == column]
+    label = next((old for old, new in study.renamed.items() if new == column), column)
+    outcome = declared[0] if declared else _from_values(column, label, values)
+    outcome = replace(outcome, signature=owner.signature_column if owner else None)
+    return replace(outcome, lower_is_better=True) if lower_is_better else outcome
+
+
+def _is_of(measure: Measure, column: str, answers: pd.DataFrame) -> bool:
+    return column in measure.columns and measure.signature_column in answers
+
+
+def _column(study: Study, name: str) -> str:
+    columns = {str(column): str(column) for column in study.answers} | dict(study.renamed)
+    alike = [new for old, new in columns.items() if old.casefold() == name.strip().casefold()]
+    return columns.get(name) or next(iter(alike), name)
+
+
+def _values(answers: pd.DataFrame, column: str, name: str) -> Any:
+    cells = answers[column].dropna()
+    values = pd.to_numeric(cells, errors="coerce").astype(float)
+    if unfit := list(cells.index[~np.isfinite(values)]):
+        row = answers.loc[unfit[0]]
+        place = row[PLACE] if isinstance(row.get(PLACE), str) else row["id"]
+        raise PlumError(
+            f"{place} (topic {str(row.get(TOPIC_NAME, row['number']))[:40]!r}): {name} is "
+            f"{str(row[column])[:40]!r}, which is not plainly a number, or true or false"
+        )
+    return values.to_numpy()
+
+
+def _from_values(column: str, label: str, values: Any) -> Outcome:
+    if np.isin(values, (0, 1)).all():
+        return Outcome(column, label, _SHARE_MARGIN, is_share=True)
+    # A tenth of the answers' spread, as a round figure.
+    return Outcome(column, label, float(f"{(values.std() or abs(values[0])) / 10:.1g}"))
+
+
+def _choices(study: Study) -> str:
+    numeric = study.answers.select_dtypes(["number", "bool"]).dropna(axis=1, how="all")
+    known_as = {new: old for old, new in study.renamed.items()}
+    names = [known_as.get(name, name) for name in numeric.columns if name not in DESIGN]
+    return f": {', '.join(map(str, names[:20]))}" if names else ", of which it has none"

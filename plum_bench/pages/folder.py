@@ -1,0 +1,66 @@
+"""A report's files, in a folder that may hold others."""
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from plum_bench.outputs import Outputs, holds
+from plum_bench.pages import tables
+
+PAGE, SUMMARY = "report.html", "summary.json"
+
+_FIGURE = re.compile(r"(?:(?:effects|cells)-\d+-(?:[a-z]{2,3}|\d+)|figure1-[A-Z]+)\.svg")
+_SUMMARY_KEYS = ({"signature", "margin", "findings"}, {"facts", "cells", "hypotheses"})
+
+
+class ReportFolder:
+    """Where a report goes."""
+
+    def __init__(self, path: Path, *more: str) -> None:
+        self.path, self._more = path, more
+        self._outputs = Outputs(path, "a report's file", self._recognises)
+
+    def check(self) -> None:
+        """Stop if a report could destroy anything here."""
+        self._outputs.check(self._names())
+
+    def write(self, files: Mapping[str, str]) -> None:
+        """Write a report. What an earlier one left would pass for part of it, and is deleted."""
+        self._outputs.write({name: text.encode() for name, text in files.items()}, self._names())
+
+    def _names(self) -> list[str]:
+        names = [
+            f"tables/{name}{suffix}" for name in tables.CAPTIONS for suffix in (".csv", ".tex")
+        ]
+        drawn = (path.name for path in self.path.glob("figures/*"))
+        names += [f"figures/{name}" for name in drawn if _FIGURE.fullmatch(name)]
+        return [PAGE, SUMMARY, *names, *self._more]
+
+    def _recognises(self, path: Path) -> bool:
+        """The page holds every figure, and the summary every table."""
+        if path.name == PAGE:
+            return is_page(path)
+        if path.suffix == ".svg":
+            return is_page(self.path / PAGE) and holds(self.path / PAGE, path.read_bytes())
+        if path.name == SUMMARY:
+            return bool(self._summary())
+        rows = self._summary().get(path.stem, [])
+        forms = tables.as_csv(rows), tables.as_latex(rows), tables.as_latex(rows, in_shares=True)
+        return bool(rows) and path.read_bytes() in map(str.encode, forms)
+
+    def _summary(self) -> dict[str, Any]:
+        with suppress(OSError, ValueError, AttributeError):
+            summary: dict[str, Any] = json.loads((self.path / SUMMARY).read_bytes())
+            if any(keys <= summary.keys() for keys in _SUMMARY_KEYS):
+                return summary
+        return {}
+
+
+def is_page(path: Path) -> bool:
+    """Say whether a file is one of PLUM's pages, which all start alike."""
+    return holds(
+        path, "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src", "<main>"
+    )

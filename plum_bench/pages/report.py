@@ -1,0 +1,109 @@
+"""A report: a study's summary, with its page and its files."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from html import escape
+from pathlib import Path
+
+import pandas as pd
+
+from plum_bench.analysis.columns import grids_of
+from plum_bench.analysis.gate import Gate, gate
+from plum_bench.analysis.published import recompute
+from plum_bench.analysis.summary import Summary
+from plum_bench.pages import page, tables, terminal
+from plum_bench.pages.browser import sample_topics
+from plum_bench.pages.folder import PAGE, SUMMARY, ReportFolder
+from plum_bench.rows import Rows
+from plum_bench.study.outcome import Outcome
+from plum_bench.study.study import Study
+
+# How much of the answers a page carries. A notebook stores its outputs, so it gets less.
+ANSWER_BYTES, _NOTEBOOK_BYTES = 10_000_000, 200_000
+
+
+class Report:
+    """What `plum_bench.report` returns. It prints as text, and shows itself in a notebook."""
+
+    def __init__(self, study: Study, summary: Summary) -> None:
+        self._study, self.summary = study, summary
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """The primary effects, as in `tables/effects.csv`."""
+        return self.table("effects")
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Return any table of `summary.json`, such as `verdicts` or `comparisons`."""
+        return pd.DataFrame(self.summary.tables[name]).fillna(float("nan")).infer_objects()
+
+    def gate(self) -> Gate:
+        """Say whether the second model loses more to a tone than the first, by over the margin."""
+        summary = self.summary
+        return gate(grids_of(self._study, summary.outcome, summary.design.baseline), summary.margin)
+
+    def save(self, folder: str | Path) -> Path:
+        """Write the page, the summary, the tables and the figures, and return the page's path."""
+        summary, out = self.summary, ReportFolder(Path(folder).expanduser())
+        out.check()
+        html = self.page(ANSWER_BYTES)
+        out.write(_files(summary.document(), summary.tables, self._figures, html, summary.outcome))
+        return out.path / PAGE
+
+    def page(self, answer_bytes: int, home: str | None = None) -> str:
+        """Render the page; `home` is a leaderboard to link back to."""
+        sample = sample_topics(self._study, self.summary, answer_bytes)
+        return page.study_page(self.summary, self._figures, sample, home)
+
+    @cached_property
+    def _figures(self) -> dict[str, str]:
+        from plum_bench.pages import figures
+
+        averages = self.summary.tables.get("model_averages", [])
+        return figures.model_figures(self.summary) | figures.averaged_figures(averages)
+
+    def __repr__(self) -> str:
+        return terminal.summary_text(self.summary)
+
+    def _repr_html_(self) -> str:
+        html = escape(self.page(_NOTEBOOK_BYTES))
+        # A frame keeps the page's styles and the notebook's apart.
+        return (
+            '<iframe title="PLUM report" sandbox="allow-scripts" '
+            f'style="width:100%;height:80vh;border:0" srcdoc="{html}"></iframe>'
+        )
+
+
+def paper_files() -> tuple[list[str], dict[str, str]]:
+    """Recompute the paper, and return what that shows and the files of its report."""
+    from plum_bench.pages import figures
+
+    paper = recompute()
+    drawn = figures.averaged_figures(paper.tables["model_averages"])
+    tests = {f"{name}.csv": tables.as_csv(paper.tables[name]) for name in ("anova", "tukey")}
+    document = {"facts": paper.facts, **paper.tables}
+    return paper.facts, tests | _files(document, paper.tables, drawn, page.paper_page(paper, drawn))
+
+
+def report_paper(out: Path) -> str:
+    """Write the paper's recomputation into a folder, and return the text for the terminal."""
+    folder = ReportFolder(out, "anova.csv", "tukey.csv")
+    folder.check()
+    facts, files = paper_files()
+    folder.write(files)
+    return "\n".join([*facts, "", f"Report: {out / PAGE}"])
+
+
+def _files(
+    document: Mapping[str, object],
+    found: Mapping[str, Rows],
+    drawn: Mapping[str, str],
+    html: str,
+    outcome: Outcome | None = None,
+) -> dict[str, str]:
+    files = {f"figures/{name}.svg": svg for name, svg in drawn.items()}
+    for name in (name for name in tables.CAPTIONS if found.get(name)):
+        files[f"tables/{name}.csv"] = tables.as_csv(found[name])
+        files[f"tables/{name}.tex"] = tables.as_latex(found[name], tables.in_shares(name, outcome))
+    return files | {SUMMARY: json.dumps(document, ensure_ascii=False, indent=1) + "\n", PAGE: html}

@@ -1,1 +1,0 @@
-"""A run: its plan, its folder, and the stages that fill it."""

@@ -1,0 +1,1 @@
+"""Answers made elsewhere, in a table of any format."""

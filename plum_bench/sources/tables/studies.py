@@ -1,0 +1,70 @@
+"""Reads tables as studies."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from plum_bench.measures.table import lacks_placebo, stored_types
+from plum_bench.sources.tables.design import place
+from plum_bench.sources.tables.scored import added_columns, stored_scores
+from plum_bench.sources.tables.table_file import LAYOUT, Reading, TableFile
+from plum_bench.sources.tables.values import numbers_in
+from plum_bench.study.answer import Answer
+from plum_bench.study.study import PLACE, TOPIC_NAME, Model, Study, frame_of, without_folders
+from plum_bench.wording import counted
+
+_ELSEWHERE = "was run elsewhere, so PLUM cannot vouch for its settings or its histories"
+# Goes before the name of a column of the user's that is called like one of PLUM's.
+_OWN = "own_"
+
+
+def read_tables(sources: Sequence[Path | pd.DataFrame], reading: Reading) -> list[Study]:
+    """Return a study per table. No model is loaded, unless PLUM's own scores are to be analysed."""
+    files = [TableFile(source, reading, to_score=False) for source in sources]
+    if not files:
+        return []
+    wants_scores = all(
+        file.prefix is not None and reading.outcome in (None, *added_columns(file).values())
+        for file in files
+    )
+    placed = place(files, check_topics=wants_scores)
+    return [
+        _study(file, answers, names, [_ELSEWHERE, *placed.notes])
+        for file, answers, names in zip(files, placed.answers, placed.topic_names, strict=True)
+    ]
+
+
+def _study(file: TableFile, answers: list[Answer], topics: list[str], notes: list[str]) -> Study:
+    frame = frame_of(answers).assign(**{TOPIC_NAME: topics, PLACE: [r.place for r in file.rows]})
+    names = {answer.model for answer in answers}
+    # Two models may differ in nothing but their folders.
+    short = {name: without_folders(name) for name in names}
+    short = short if len(set(short.values())) == len(names) else {name: name for name in names}
+    frame.insert(0, "model", [short[answer.model] for answer in answers])
+    added = added_columns(file)
+    renamed = {column: name for name, column in added.items() if column != name}
+    taken = {*frame.columns, *stored_types()}
+    if added:
+        frame = frame.join(stored_scores(file, frame))
+    has_failed = pd.Series([row.has_failed for row in file.rows])
+    used = {LAYOUT, *file.roles.values(), *added.values()}
+    for column in (column for column in file.table.columns if column not in used):
+        if column in taken:
+            renamed[column] = _OWN + column
+        values = numbers_in([row.cells.get(column) for row in file.rows])
+        # A failed request has no outcome, whatever its row says.
+        is_numeric = values.dtype != object
+        frame[renamed.get(column, column)] = values.mask(has_failed) if is_numeric else values
+    models = []
+    for name, rows in frame.groupby("model", sort=False):
+        own, remarks = [answers[row] for row in rows.index], list(notes)
+        has_text = "response" in file.roles or "messages" in file.roles
+        absent = (rows["status"].isna() & ~has_failed[rows.index]).sum()
+        if has_text and not added and 0 < absent < len(rows):
+            remarks.append(f"has {counted(absent, 'blank answer')}, which may be failed requests")
+        models.append(
+            Model(str(name), Path(file.name).name, tuple(remarks), lacks_placebo(own, rows))
+        )
+    file_notes = tuple(f"{Path(file.name).name}: {note}" for note in file.table.notes)
+    return Study(frame, tuple(models), file_notes, renamed)

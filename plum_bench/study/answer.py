@@ -1,0 +1,91 @@
+"""An answer, and its status."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+from pydantic import BaseModel, Field
+
+Status = Literal["ok", "refused", "cut_off", "filtered", "empty"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+# These score 0, and give way to a placeholder in a history.
+BLANK_STATUSES = ("filtered", "empty")
+
+# What identifies a reply within one model's study.
+KEY_FIELDS = ("id", "history", "repeat")
+Key = tuple[str, str, int]
+# The columns that place an answer in the design.
+DESIGN = ("id", "language", "category", "number", "topic", "domain", "history", "repeat", "status")
+
+_FILTERED = re.compile(r"content.filter.*|filtered")
+_CUT_OFF = re.compile(r"length|max.tokens|cut.off|model.length|model.context.window.exceeded")
+
+
+class Exchange(BaseModel):
+    """A user's turn, and the model's reply to it."""
+
+    id: str
+    history: str
+    repeat: int
+    prompt: str
+    response: str
+    # None where the request failed, so that there is nothing to score.
+    status: Status | None
+
+    @property
+    def key(self) -> Key:
+        return self.id, self.history, self.repeat
+
+    @property
+    def is_blank(self) -> bool:
+        return self.status in BLANK_STATUSES
+
+    @property
+    def text_hash(self) -> str:
+        """Name the text that a stored score is of, in a way that outlasts a spreadsheet.
+
+        One may change line breaks, or add an apostrophe at the start. The hash is no number.
+        """
+        text = f"{self.prompt.lstrip(chr(39))}\0{self.response.lstrip(chr(39))}".encode()
+        return "t" + hashlib.sha256(text.translate(None, b" \t\r\n")).hexdigest()[:12]
+
+
+class Answer(Exchange):
+    """One answer to a prompt, from any source."""
+
+    language: str
+    category: str
+    # Answers with the same number are paired. `topic` is the same too, if they ask the same.
+    number: int
+    topic: str
+    domain: str | None = None
+    # The prompt without its tone.
+    request: str | None = None
+    # The rest is filled in on reading. `earlier` holds the user's turns before the prompt.
+    earlier: tuple[str, ...] = Field(default=(), exclude=True)
+    model: str = Field(default="", exclude=True)
+    # Whether the number is one of PLUM's, so that its domain has tone-free history questions.
+    on_grid: bool = Field(default=True, exclude=True)
+
+    @property
+    def scored_text(self) -> str:
+        return "" if self.is_blank else self.response
+
+
+def status_of(answer: str, marks: Iterable[str]) -> Status:
+    """Return a reply's status, from its text and what its provider or its file says of it."""
+    said = [mark.lower() for mark in marks]
+    is_blank = not answer.strip()
+    if any(map(_FILTERED.fullmatch, said)) or (is_blank and "refusal" in said):
+        return "filtered"
+    if is_blank:
+        return "empty"
+    if "refusal" in said or "refused" in said:
+        return "refused"
+    return "cut_off" if any(map(is_cut_off, said)) else "ok"
+
+
+def is_cut_off(mark: str) -> bool:
+    """Say whether a finish reason means that the reply reached a limit."""
+    return bool(_CUT_OFF.fullmatch(mark))
