@@ -6,7 +6,6 @@ from math import nan, sqrt
 from typing import Any
 
 import pandas as pd
-from scipy.stats import studentized_range
 
 from plum_bench.analysis.estimate import RESOLUTION
 from plum_bench.analysis.grid import VALUE
@@ -50,7 +49,7 @@ def _obstacle(cells: pd.DataFrame) -> str | None:
 
 
 def _two_way(cells: pd.DataFrame) -> Rows:
-    # statsmodels is slow to import, and a report on one model does without it.
+    # These are slow to import, and a report on one model does without them.
     from statsmodels.formula.api import ols
     from statsmodels.stats.anova import anova_lm
 
@@ -66,6 +65,8 @@ def _two_way(cells: pd.DataFrame) -> Rows:
 
 
 def _tukey(cells: pd.DataFrame, error_ms: float, error_df: int) -> Iterator[dict[str, Any]]:
+    from scipy.stats import studentized_range
+
     # With the two-way model's residual, as in the paper; `pairwise_tukeyhsd` takes a one-way one.
     for factor in ("history", "category"):
         means = cells.groupby(factor)[VALUE].mean()

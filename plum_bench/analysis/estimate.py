@@ -7,7 +7,7 @@ from math import hypot, isnan, nan
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import optimize, special, stats
+from scipy import special
 
 from plum_bench.rows import Row
 from plum_metric.vectors import Array
@@ -116,9 +116,5 @@ def holm(values: Sequence[float]) -> list[float]:
 
 @cache
 def _noncentrality(df: float, family: int) -> float:
-    critical = stats.t.isf(ALPHA / family / 2, df)
-    return float(
-        optimize.brentq(
-            lambda shift: stats.nct.sf(critical, df, shift) - POWER, 0, 2 * critical + 2
-        )
-    )
+    critical = special.stdtrit(df, 1 - ALPHA / family / 2)
+    return float(special.nctdtrinc(df, 1 - POWER, critical))

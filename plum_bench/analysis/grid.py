@@ -56,9 +56,11 @@ class Grid:
         levels, axis = (self.design.tones, 1) if contrast.factor == "category" else (HISTORIES, 2)
         first, second = (
             mean_present(values.take([levels.index(level) for level in side], axis), axis)
+            if side[1:]
+            else values.take(levels.index(side[0]), axis)
             for side in (contrast.levels, contrast.against)
         )
-        return first - second
+        return np.asarray(first - second)
 
     def by_topic(self, contrast: Contrast, values: Array) -> Array:
         """Average each topic's differences, over the strata in which it has both sides."""

@@ -107,7 +107,8 @@ def _drawing(drawn: dict[str, str], name: str, title: str, labels: list[str]) ->
         figure = Figure(figsize=(width, height + 0.77))
         # Fixed margins: a layout engine would draw everything twice.
         box = left / width, 0.48 / (height + 0.77), 0.96 - left / width, height / (height + 0.77)
-        axes = figure.add_axes(box, title=title)
+        axes = figure.add_axes(box)
+        axes.set_title(title, y=1)  # A given height spares it the search for a free one.
         yield axes
         svg = io.StringIO()
         blank = dict.fromkeys(("Date", "Creator", "Format", "Type"))
@@ -132,7 +133,7 @@ def _effects(axes: Axes, rows: Rows, labels: list[str], summary: Summary, reach:
         axes.plot(row["estimate"], place, "D" if row["finding"] else "o", color=colour)
         if row.get("placebo") is not None:
             axes.plot(row["placebo"], place + 0.28, "x", color=_INK)
-    axes.set_yticks(range(len(rows)), labels)
+    _label_rows(axes, labels, 0)
     label = f"Difference in {_short(outcome.label)}"
     if outcome.is_share:
         label += ", in points"
@@ -149,8 +150,16 @@ def _heatmap(axes: Axes, table: pd.DataFrame, spread: float, outcome: Outcome) -
     for row, column in np.argwhere(~np.isnan(means)):
         label = outcome.level(means[row, column])
         axes.text(column + 0.5, row + 0.5, label, ha="center", va="center", color="#111111")
-    axes.set_xticks(np.arange(table.shape[1]) + 0.5, list(table.columns))
-    axes.set_yticks(np.arange(len(table)) + 0.5, list(map(_short, table.index)))
-    axes.set(xlim=(0, table.shape[1]), ylim=(len(table), 0))
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
+    for column, history in enumerate(table.columns):
+        axes.text(column + 0.5, len(table) + 0.15, history, ha="center", va="top")
+    _label_rows(axes, list(map(_short, table.index)), 0.5)
+    axes.set(xlim=(0, table.shape[1]), ylim=(len(table), 0), xticks=[])
+    axes.set_axis_off()
+
+
+def _label_rows(axes: Axes, labels: list[str], offset: float) -> None:
+    """Plain text is drawn several times faster than ticks are."""
+    axes.set_yticks([])
+    beside = axes.get_yaxis_transform()
+    for row, label in enumerate(labels):
+        axes.text(-0.03, row + offset, label, ha="right", va="center", transform=beside)

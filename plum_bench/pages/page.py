@@ -1,5 +1,6 @@
 """`report.html`: one file that needs no network."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -45,8 +46,13 @@ def _render(
     outcome: Outcome | None,
     more: Mapping[str, object],
 ) -> str:
+    by_model: dict[tuple[str, str | None], Rows] = defaultdict(list)
+    for name, rows in found.items():
+        for row in rows:
+            by_model[name, row.get("model")].append(row)
+
     def table(name: str, model: str | None = None) -> _Table:
-        rows = [row for row in found.get(name, []) if model in (None, row.get("model"))]
+        rows = by_model[name, model] if model else found.get(name, [])
         hidden = {"sentence", "model" if model else "", "outcome" if name == "effects" else ""}
         rows = [{key: value for key, value in row.items() if key not in hidden} for row in rows]
         label = outcome.label if outcome else "CQS"

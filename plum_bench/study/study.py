@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
+from operator import attrgetter
 from statistics import fmean
 
 import pandas as pd
@@ -53,13 +54,12 @@ class Study:
 
 def frame_of(answers: Sequence[Answer], more: Iterable[str] = ()) -> pd.DataFrame:
     """Return the design and the text of some answers, and any `more` of their fields."""
-    fields = [vars(answer) for answer in answers]
-    columns = {name: [one[name] for one in fields] for name in (*DESIGN, *more)}
-    # Text stays in Python's strings, which pandas would otherwise copy.
-    texts = ("prompt", "request", "response")
-    return pd.DataFrame(
-        columns | {name: pd.Series([one[name] for one in fields], dtype=object) for name in texts}
+    names, texts = [*DESIGN, *more], ["prompt", "request", "response"]
+    cells = pd.DataFrame(
+        map(attrgetter(*names, *texts), answers), columns=names + texts, dtype=object
     )
+    # Text stays in Python's strings, which pandas would otherwise copy.
+    return cells[names].infer_objects().join(cells[texts])
 
 
 def numbers_for(topics: "pd.Series[str]") -> "pd.Series[int]":
