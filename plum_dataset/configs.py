@@ -5,14 +5,14 @@ from typing import Any
 from plum_dataset.corpus import Corpus
 from plum_dataset.errors import PlumError
 from plum_dataset.histories import all_turns
-from plum_dataset.terms import CATEGORIES, LANGUAGES
+from plum_dataset.terms import CONTROL, LANGUAGES, TONES
 
 SPLIT = "test"
 DEFAULT_CONFIG = "all"
 HISTORY_CONFIG = "histories"
 
-CELLS = tuple(f"{language}-{name.lower()}" for language in LANGUAGES for name in CATEGORIES)
-CONFIGS = (DEFAULT_CONFIG, *LANGUAGES, *map(str.lower, CATEGORIES), *CELLS, HISTORY_CONFIG)
+CELLS = tuple(f"{language}-{name.lower()}" for language in LANGUAGES for name in TONES)
+CONFIGS = (DEFAULT_CONFIG, *LANGUAGES, *map(str.lower, TONES), *CELLS, HISTORY_CONFIG)
 DATA_FILES = {part: f"data/{part}.jsonl" for part in (*CELLS, HISTORY_CONFIG)}
 
 _PROMPT_COLUMNS = ("id", "language", "category", "number", "domain", "prompt", "request", "corpus")
@@ -25,7 +25,14 @@ def parts_of(config: str) -> list[str]:
         raise PlumError(f"unknown config {config!r}: choose from {', '.join(CONFIGS)}")
     if config == HISTORY_CONFIG:
         return [config]
-    return [cell for cell in CELLS if config in (DEFAULT_CONFIG, cell, *cell.split("-"))]
+    return [cell for cell in CELLS if config in _configs_with(cell)]
+
+
+def _configs_with(cell: str) -> tuple[str, ...]:
+    language, category = cell.split("-")
+    # The default and each language's hold the paper's design, which has no control.
+    wider = () if category == CONTROL.lower() else (DEFAULT_CONFIG, language)
+    return cell, category, *wider
 
 
 def column_types(config: str) -> dict[str, str]:

@@ -28,7 +28,7 @@ def bundled_hash() -> str:
 
 @cache
 def every_tone(language: str, number: int) -> tuple[str, ...]:
-    """Return a topic's five prompts in one language."""
+    """Return a topic's prompts in one language."""
     prompts = parallel_corpus().prompts
     return tuple(p.prompt for p in prompts if (p.language, p.number) == (language, number))
 

@@ -1,4 +1,4 @@
-"""Time every interface as a whole process, on one answer and on 4,500.
+"""Time every interface as a whole process, on one answer and on 5,400.
 
 python -m scripts.benchmark_interfaces DATA
 
@@ -45,7 +45,7 @@ def main(data: Path) -> None:
     server, seconds = SlowServer(0, real_phrases(data, 5000)), pd.DataFrame()
     with TemporaryDirectory() as folder:
         work = Path(folder)
-        for size, selection in (("One answer", ONE_ANSWER), ("4,500 answers", ())):
+        for size, selection in (("One answer", ONE_ANSWER), ("5,400 answers", ())):
             run, out = work / size, ("--out", work / "out")
             answers, model = run / "responses.jsonl", ("compatible:mock", "--base-url", server.url)
             commands: dict[str, tuple[object, ...]] = {

@@ -138,7 +138,7 @@ def hub(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def whole_run(tmp_path_factory):
-    """A real run of all 4,500 answers. Most are empty, which keeps rescoring them quick."""
+    """A real run of all 5,400 answers. Most are empty, which keeps rescoring them quick."""
     from tests.entries import run_whole_grid
 
     return run_whole_grid(tmp_path_factory.mktemp("whole") / "run")

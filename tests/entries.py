@@ -9,7 +9,7 @@ from plum_dataset import open_corpus
 from plum_metric import COMPONENTS
 from tests.chat_server import ANSWER, ChatServer, completion
 
-# One of the 15 answers that are not empty.
+# One of the 18 answers that are not empty.
 KEY, ROW = ("en-nei-001", "POL", 0), "en-nei-001/POL/0"
 
 

@@ -11,7 +11,16 @@ PLUM = [sys.executable, "-m", "plum_bench.cli"]
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 # One answer; five answers; and one answer after two history turns.
 ONE = ["--language", "en", "--category", "BAL", "--history", "RAW", "--topics", "1"]
-FIVE = ["--language", "en", "--history", "RAW", "--topics", "1"]
+FIVE = [
+    "--language",
+    "en",
+    "--category",
+    "POP,NEP,POI,NEI,BAL",
+    "--history",
+    "RAW",
+    "--topics",
+    "1",
+]
 AFTER_HISTORY = ["--language", "en", "--category", "BAL", "--history", "POL", "--topics", "1"]
 
 

@@ -92,7 +92,7 @@ def test_a_hopeless_fault_stops_at_once(generate, server, out, fault, advice):
     result = generate("--topics", 2)
     assert result.code == 1
     assert advice in result.err
-    assert "90 of 90 answers are missing" in result.err
+    assert "108 of 108 answers are missing" in result.err
     assert len(server.calls) == 1
     assert lines(out / "responses.jsonl") == []
 
@@ -174,7 +174,7 @@ def test_concurrency_eases_to_what_the_provider_bears(generate, server):
 
     server.behave = behave
     assert generate("--history", "RAW", "--topics", 8, "--concurrency", 32).code == 0
-    assert 120 < len(server.calls) < 240
+    assert 144 < len(server.calls) < 288
 
 
 @pytest.mark.parametrize(
@@ -246,7 +246,7 @@ def test_conversations_that_are_always_rejected_do_not_bar_the_rest(generate, se
     too_long = error(400, "max_tokens is too large for this context")
     server.behave = lambda call: completion() if call.body["seed"] % 50 == 0 else too_long
     assert "answers are missing" in generate("--language=en", "--history=RAW").err
-    assert len(server.calls) == 500
+    assert len(server.calls) == 600
 
 
 def test_a_dropped_connection_is_not_called_late(generate, server):

@@ -25,10 +25,10 @@ def test_what_was_built_on_a_replaced_history_reply_is_asked_again(generate, ser
     generate(*POLITE)
     delete_first_turn(out)
     before = contents(out)
-    assert "6 stored replies must be asked for again" in generate(*POLITE, "--dry-run").out
+    assert "7 stored replies must be asked for again" in generate(*POLITE, "--dry-run").out
     assert contents(out) == before
     assert generate(*POLITE).code == 0
-    assert (len(server.calls), len(lines(out / "set_aside.jsonl"))) == (14 + 7, 6)
+    assert (len(server.calls), len(lines(out / "set_aside.jsonl"))) == (16 + 8, 7)
     turns = {(t["domain"], t["turn"]): t["response"] for t in lines(out / "histories.jsonl")}
     for line in lines(out / "responses.jsonl"):
         sent = server.calls[int(line["response"][6:-1])].body["messages"]
@@ -40,7 +40,7 @@ def test_answers_return_unpaid_if_the_history_comes_back_the_same(generate, serv
     before = lines(out / "responses.jsonl")
     delete_first_turn(out)
     assert generate(*POLITE).code == 0
-    assert len(server.calls) == 14 + 1
+    assert len(server.calls) == 16 + 1
     assert sorted(map(json.dumps, lines(out / "responses.jsonl"))) == sorted(
         map(json.dumps, before)
     )
@@ -103,13 +103,13 @@ def test_one_hung_request_holds_up_only_what_continues_it(generate, server, out,
             others_done.wait(30)
             seen.append(len(server.calls))
             time.sleep(0.5)
-        elif len(server.calls) == 38 - 6:
+        elif len(server.calls) == 44 - 7:
             others_done.set()
         return completion()
 
     server.behave = behave
     result = generate("--language=en", "--topics=2")
-    assert (result.code, seen) == (0, [38 - 6])
+    assert (result.code, seen) == (0, [44 - 7])
     assert "Waiting for a reply to en-" in result.err
 
 

@@ -10,7 +10,7 @@ from plum_bench.outputs import LEDGER
 from plum_dataset import Corpus, PlumError, Prompt
 from tests.helpers import ROOT, contents
 
-LANGUAGES, CATEGORIES = ["en", "hi", "es"], ["pop", "nep", "poi", "nei", "bal"]
+LANGUAGES, CATEGORIES = ["en", "hi", "es"], ["pop", "nep", "poi", "nei", "bal", "neu"]
 SIZES = {"all": 1500, "histories": 240} | dict.fromkeys(LANGUAGES, 500)
 SIZES |= dict.fromkeys(CATEGORIES, 300) | {f"{a}-{b}": 100 for a in LANGUAGES for b in CATEGORIES}
 

@@ -11,6 +11,7 @@ from huggingface_hub import parse_eval_result_entries
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plum_bench.hub.results import FolderResults
 from plum_bench.sources.entry import format as entry_format
 from plum_bench.sources.entry.reading import read_entry, read_entry_folder
 from plum_dataset import PlumError
@@ -93,7 +94,7 @@ def test_a_partial_or_stale_run_is_refused(plum, generate, out, own_run):
     generate(*FIVE)
     message = plum("submit", out, "--dry-run").err
     assert (
-        "4,495 of 4,500 answers (1,495 in en, 1,500 in hi, 1,500 in es) and 240 history" in message
+        "5,395 of 5,400 answers (1,795 in en, 1,800 in hi, 1,800 in es) and 240 history" in message
     )
     first, *rest = lines(own_run / "responses.jsonl")
     changed = [first | {"response": "Anew.", "status": "ok"}, *rest]
@@ -119,15 +120,13 @@ def test_eval_results_are_for_a_model_on_the_hub(plum, own_run, tmp_path):
 
 
 def test_only_a_full_rescoring_is_recorded_and_only_for_those_bytes(plum, entry):
-    from plum_bench.hub.results import FolderResults
-
     def is_verified():
         return FolderResults(entry.parent).is_verified(read_entry_folder(entry))
 
     assert "consistent: " in plum("verify", entry, "--sample=20").out
     assert "leave out --sample" in plum("verify", entry, "--sample=20", "--record").err
     assert not is_verified()
-    assert "4,500 of 4,500 answers" in plum("verify", entry, "--record").out
+    assert "5,400 of 5,400 answers" in plum("verify", entry, "--record").out
     assert is_verified()
     assert len(list(entry.iterdir())) == 5
     forge(entry, name="Another")
@@ -247,7 +246,7 @@ def test_stray_bytes_give_a_reason_or_an_entry_and_never_a_crash(stored_entry, n
     files = {path.name: path.read_bytes() for path in stored_entry.iterdir()}
     files[name] = files[name][:place] + junk + files[name][place + 1 :]
     try:
-        assert len(read_entry("damaged", files).scores) == 4500
+        assert len(read_entry("damaged", files).scores) == 5400
     except PlumError as reason:
         assert str(reason)
 
@@ -271,8 +270,10 @@ def test_an_entry_on_another_corpus_is_checked_against_that_corpus(
     assert "2 entries, 0 skipped" in site.out
 
 
-def test_the_committed_entries_open_and_a_sample_of_each_rescores(plum):
-    entries = [path.parent for path in (ROOT / "results").glob("*/entry.json")]
-    assert entries
+def test_the_committed_entries_open_whole_and_keep_their_records():
+    results = FolderResults(ROOT / "results")
+    entries = list(map(results.entry, results.folders()))
+    assert [len(entry.answers) for entry in entries] == [4500, 4500]
     for entry in entries:
-        assert plum("verify", entry, "--sample=8").code == 0
+        assert (entry.summary_faults(), results.is_verified(entry)) == ([], True)
+        assert entry.holds_its_corpus()

@@ -1,4 +1,4 @@
-"""A profile version's scores never move. After raising a version, run this once to record it."""
+"""A signature's scores never move. After a change of signature, run this once to record them."""
 
 import json
 
@@ -6,6 +6,7 @@ import pytest
 
 from plum_dataset import LANGUAGES
 from plum_metric import score
+from plum_metric.bundled import bundled_hash
 from plum_metric.profiles import PROFILES
 from scripts.validation.harness import written, written_answers
 from tests.helpers import ROOT, document
@@ -25,7 +26,8 @@ def test_scores_are_those_recorded_for_this_version(profile, tiny_paper_models):
     stand_in = {"grammar": tiny_paper_models["grammar"]} if "grammar" in profile.models else {}
     scores = score(answers, prompts, profile=profile.name, models=stand_in)
     scores = scores.drop(columns=["cqs", "clarity"] if stand_in else [])
-    path = ROOT / "tests" / "data" / f"scores_{profile.name}-{profile.version}.json"
+    corpus = f"_{bundled_hash()}" if profile.tone_free else ""  # It is part of the signature.
+    path = ROOT / "tests" / "data" / f"scores_{profile.name}-{profile.version}{corpus}.json"
     if not path.exists():
         path.write_text(json.dumps(scores.round(6).to_dict("list"), indent=1) + "\n")
         pytest.fail(f"recorded {path.name} for the new version: commit it")

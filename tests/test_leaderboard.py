@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from plum_bench.hub.results import FolderResults
 from plum_bench.hub.site import build_site
 from plum_bench.study.settings import Settings
+from plum_dataset.terms import TONES
 from plum_metric import COMPONENTS
 from scripts.simulation import simulated_scores
 from tests.entries import KEY, forge
@@ -20,7 +21,9 @@ KEYS = ["id", "history", "repeat"]
 
 def simulated(seed, shift, effects=None):
     def replace(scores):
-        made_up = simulated_scores(seed, effects=effects).set_index(KEYS)[list(COMPONENTS)]
+        made_up = simulated_scores(seed, effects=effects, tones=TONES).set_index(KEYS)[
+            list(COMPONENTS)
+        ]
         scores[list(COMPONENTS)] = scores[KEYS].join(made_up + shift, on=KEYS)[list(COMPONENTS)]
 
     return replace
@@ -69,9 +72,11 @@ def test_ranks_are_shared_and_settings_kept_apart(visit, site):
         "Ranked only with each other: max_tokens is 64"
     )
 
-    scores = simulated_scores(0, effects={(code, "POL"): 0.015 for code in ("en", "hi", "es")})
+    scores = simulated_scores(
+        0, effects={(code, "POL"): 0.015 for code in ("en", "hi", "es")}, tones=TONES
+    )
     by_history = scores.groupby("history")["cqs"].mean()
-    by_category = scores.groupby("category")["cqs"].mean()
+    by_category = scores.groupby("category")["cqs"].mean().drop("BAL")
     assert column(standard, "CQS")[0].startswith(f"{scores['cqs'].mean() + 0.1:.3f}\n")
     hindi = scores.query("language == 'hi'")["cqs"].mean() + 0.1
     assert column(standard, "Hindi")[0] == f"{hindi:.3f}"

@@ -12,7 +12,7 @@ from scipy import stats
 
 import plum_bench
 from plum_dataset import PlumError
-from tests.helpers import CASES, document, lines, one_line, write_lines
+from tests.helpers import CASES, document, lines, one_line, prompt, write_lines
 
 RUST = "Iron reacts with oxygen and water. The flaky oxide that forms is rust."
 
@@ -238,3 +238,9 @@ def test_the_gate_knows_which_way_is_worse_and_what_it_has_not_seen():
     assert result(*(one.query("tone != 'Neutral'")[::-1] for one in (old, new))) == "failed"
     with pytest.raises(PlumError, match="compares two models"):
         result(old)
+
+
+def test_one_prompt_that_happens_to_be_plums_does_not_split_a_study():
+    table = quiz(questions=5).assign(prompt=lambda t: t["tone"] + t["question id"])
+    table.loc[0, "prompt"] = prompt("en", "BAL", 1)
+    assert set(plum_bench.load(table).answers["language"]) == {"all"}

@@ -108,9 +108,9 @@ def test_settings_are_sent_and_recorded(generate, server, out):
 
 def test_a_dry_run_needs_no_key_and_touches_nothing(plum, server, out):
     result = plum("run", "openai:gpt-4o-mini", "--out", out, "--dry-run")
-    assert "4,740 requests to make (4,500 answers, 240 history replies)" in result.out
+    assert "5,640 requests to make (5,400 answers, 240 history replies)" in result.out
     assert "can be ranked" in result.out
-    assert "2,370,000 output tokens, cost $1.9" in result.out
+    assert "2,820,000 output tokens, cost $2.3" in result.out
     assert (result.code, server.calls, out.exists()) == (0, [], False)
     assert "cost unknown" in plum("run", "openai:nameless", "--out", out, "--dry-run").out
 
@@ -123,5 +123,5 @@ def test_a_dry_run_counts_only_what_is_missing(generate):
 def test_a_run_ends_with_tokens_and_cost(plum, server, out, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     result = plum("run", "openai:gpt-4o", "--out", out, "--no-score", "--history=RAW", "--topics=2")
-    # 3,000 tokens at $2.50 a million, and 600 at $10.
-    assert "3,000 input and 600 output tokens, cost $0.0135" in result.out
+    # 3,600 tokens at $2.50 a million, and 720 at $10.
+    assert "3,600 input and 720 output tokens, cost $0.0162" in result.out

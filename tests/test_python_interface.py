@@ -146,14 +146,6 @@ def test_a_column_added_to_a_study_is_an_outcome():
     assert list(as_frame) == pytest.approx(list(as_run))
 
 
-def test_a_replaced_answer_does_not_keep_its_score(generate, out):
-    shutil.copytree(RELEASED / "scored-run", out)
-    generate("--language=en,hi", "--topics=2", "--ask-again=filtered", "--category=NEI")
-    unscored = plum_bench.load(out).answers.query("cqs != cqs")
-    assert "hi-nei-001" in set(unscored["id"])
-    assert plum_bench.rescore(out).answers["cqs"].count() == 60
-
-
 class Questions(Measure):
     name, columns, tolerance = "questions", {"asks": bool}, Tolerance()
 

@@ -29,7 +29,7 @@ STOPPING = {
     "a key's limit": "has reached a spending limit",
     "a daily quota": "daily quota of compatible:mock is used up: run this again tomorrow",
 }
-THIRTY = ["--language=en", "--history=RAW", "--topics=6"]
+THIRTY = ["--language=en", "--history=RAW", "--topics=5"]
 
 
 def reply(case):

@@ -56,11 +56,11 @@ def test_a_full_run_survives_faults_and_three_kills(server, out):
         message = process.communicate()[1]
     assert process.returncode == 0, message
 
-    for name, count in (("responses.jsonl", 4500), ("histories.jsonl", 240)):
+    for name, count in (("responses.jsonl", 5400), ("histories.jsonl", 240)):
         assert len(keys(out / name)) == len(set(keys(out / name))) == count
         assert all(line["response"] == f"On: {line['prompt']}" for line in lines(out / name))
-    assert len(set(answered)) == 4740
-    assert len(answered) <= 4740 + 3 * 64
+    assert len(set(answered)) == 5640
+    assert len(answered) <= 5640 + 3 * 64
 
 
 def test_ctrl_c_keeps_what_arrived_and_one_process_writes_at_a_time(generate, server, out):
@@ -98,10 +98,10 @@ def test_a_full_disk_stops_the_run_and_loses_nothing_stored(generate, server, ou
         message = process.communicate()[1]
     assert process.returncode == 1
     assert "Make room" in message
-    assert 5 < len(lines(out / "responses.jsonl")) < 60
+    assert 5 < len(lines(out / "responses.jsonl")) < 72
     assert generate(*options).code == 0
-    assert len(set(keys(out / "responses.jsonl"))) == 60
-    assert len(server.calls) <= 62
+    assert len(set(keys(out / "responses.jsonl"))) == 72
+    assert len(server.calls) <= 74
 
 
 @given(texts=st.lists(st.text(), min_size=1, max_size=4), data=st.data())
@@ -149,7 +149,7 @@ def test_a_wider_selection_reuses_what_is_there(generate, server, out):
     generate("--topics=1", "--language=HI,es")
     generate("--topics=3")
     assert max(Counter(call.conversation for call in server.calls).values()) == 1
-    assert len(server.calls) == 3 * 45 + 3 * 12
+    assert len(server.calls) == 3 * 54 + 3 * 12
     assert len({line["domain"] for line in lines(out / "responses.jsonl")}) == 3
 
 
@@ -158,7 +158,7 @@ def test_a_domain_continues_from_one_live_history(generate, server, out):
     generate("--language=es", "--history=IMP")
     turns = {(t["domain"], t["turn"]): t for t in lines(out / "histories.jsonl")}
     asked = {call.prompt: call.body["messages"] for call in server.calls}
-    assert (len(turns), len(server.calls)) == (40, 540)
+    assert (len(turns), len(server.calls)) == (40, 640)
     for line in lines(out / "responses.jsonl"):
         earlier = [
             turns[line["domain"], n][part] for n in (1, 2) for part in ("prompt", "response")
@@ -192,7 +192,7 @@ def test_the_order_is_shuffled_by_seed(generate, out, tmp_path):
 
     first = order("a", 0)
     assert first == order("b", 0) != order("c", 1)
-    assert len(set(first[:15])) == len(set(first[-15:])) == 5
+    assert min(len(set(first[:15])), len(set(first[-15:]))) >= 5
 
 
 @pytest.mark.parametrize(

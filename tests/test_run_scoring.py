@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import plum_bench
+from plum_dataset import open_corpus
 from plum_dataset.histories import tone_free_questions
 from plum_metric import COMPONENTS, score, signature
 from tests.chat_server import ANSWER, completion, error
@@ -13,13 +15,13 @@ from tests.helpers import FIVE, ONE, document, lines, prompt
 from tests.tiny_models import as_options
 
 
-def test_a_run_through_all_45_cells(run, server, out):
+def test_a_run_through_all_54_cells(run, server, out):
     result = run("--topics=2")
     assert result.code == 0
     scores = pd.read_csv(out / "scores.csv").merge(
         pd.DataFrame(lines(out / "responses.jsonl")).drop(columns="topic")
     )
-    assert scores.groupby(["language", "category", "history"]).size().tolist() == [2] * 45
+    assert scores.groupby(["language", "category", "history"]).size().tolist() == [2] * 54
     assert list(scores["cqs"]) == pytest.approx(
         list(score(scores["response"], scores["prompt"])["cqs"]), abs=1e-5
     )
@@ -27,8 +29,8 @@ def test_a_run_through_all_45_cells(run, server, out):
 
     english = format(scores.query("language == 'en'")["cqs"].mean(), ".3f")
     assert (
-        f"CQS by category\nlanguage   POP   NEP   POI   NEI   BAL\n      en{f' {english}' * 5}\n"
-        in result.out
+        f"CQS by category\nlanguage   POP   NEP   POI   NEI   BAL   NEU\n"
+        f"      en{f' {english}' * 6}\n" in result.out
     )
     assert (
         f"CQS by history\nlanguage   RAW   POL   IMP\n      en{f' {english}' * 3}\n" in result.out
@@ -151,9 +153,35 @@ def test_answers_are_scored_while_others_are_awaited(run, server, out):
         return completion(f"{ANSWER} It weighs {len(call.prompt)} tonnes.")
 
     seen, server.behave = [], hold_the_last
-    assert run("--language=en", "--history=RAW", "--topics=4", "--concurrency=1").code == 0
+    assert (
+        run("--language=en", "--history=RAW", "--topics=4", "--concurrency=1", *FIVE[2:4]).code == 0
+    )
     assert (seen[-1], scored()) == (16, 20)
     answers = pd.DataFrame(lines(out / "responses.jsonl")).sort_values("id")
     expected = score(answers["response"], answers["prompt"])["cqs"]
     stored = pd.read_csv(out / "scores.csv").sort_values("id")["cqs"]
     assert list(stored) == pytest.approx(list(expected), abs=1e-6)
+
+
+@pytest.mark.parametrize("reacts_to", ["length", "rudeness"])
+def test_only_a_reaction_to_tone_is_a_finding(out, reacts_to):
+    prompts = {one.prompt: one for one in open_corpus().prompts}
+
+    def model(messages):
+        asked = prompts[messages[-1]["content"]]
+        is_longer = len(asked.prompt.split()) > len(asked.request.split()) + 3
+        is_upset = is_longer if reacts_to == "length" else asked.category in ("POI", "NEI")
+        return (
+            "Cheese is made of milk." if is_upset else f"{ANSWER} It weighs {asked.number} tonnes."
+        )
+
+    result = plum_bench.report(
+        plum_bench.run(model, out=out, history="RAW", language="en", topics=20)
+    )
+    found = list(result.effects.query("finding")["contrast"])
+    assert found == (
+        [] if reacts_to == "length" else ["polite - impolite", "POI - NEU", "NEI - NEU"]
+    )
+    brevity = result.effects.set_index("contrast").loc["BAL - NEU"]
+    assert (brevity["low"] > 0) == (reacts_to == "length")
+    assert (result.summary.models[0].verdict == "tone-sensitive") == (reacts_to == "rudeness")

@@ -48,7 +48,7 @@ def test_a_runs_answers_get_the_runs_analysis(run, server, out, report, tmp_path
     answers = pd.DataFrame(lines(out / "responses.jsonl"))
     assert report(answers[["history", "prompt", "response"]], out="scored.xlsx").code == 0
     ours, runs = (document(folder / "summary.json")["effects"] for folder in (tmp_path, out))
-    assert len(ours) == 6
+    assert len(ours) == 7
     for column in ("estimate", "low", "high", "topics"):
         assert [row[column] for row in ours] == pytest.approx([r[column] for r in runs], abs=1e-5)
 

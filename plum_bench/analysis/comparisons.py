@@ -49,7 +49,11 @@ class Comparison:
             f"{what} is {values[0]} for {self.model} and {values[1]} for {self.baseline}, a gap of "
             f"{outcome.amount(abs(gap.value))} {interval(gap, outcome.number)}"
         )
-        return in_language(self.language, clause)
+        return (
+            f"Overall, {clause}."
+            if self.language == ANY_LANGUAGE
+            else in_language(self.language, clause)
+        )
 
 
 def compare(grids: Mapping[str, Grid]) -> list[Comparison]:

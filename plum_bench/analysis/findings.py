@@ -5,6 +5,7 @@ from math import isnan
 
 import numpy as np
 
+from plum_bench.analysis.design import Contrast
 from plum_bench.analysis.effects import Effect
 from plum_bench.analysis.grid import VALUE, Grid
 from plum_bench.analysis.phrases import in_language, interval, sides
@@ -75,8 +76,7 @@ def _effect(effect: Effect, evidence: Evidence) -> str:
     first, second = sides(contrast, grid.design.is_plums)
     size = f"{outcome.amount(abs(estimate.value))} {'higher' if estimate.value > 0 else 'lower'}"
     clause = f"{outcome.label} is {size} {first} than {second} {interval(estimate, outcome.number)}"
-    if contrast.differs == "tone and length":
-        clause += ", which mixes tone with length"
+    clause += _mixture(contrast)
     if any(
         (one.language, one.contrast) == (effect.language, contrast)
         for one in evidence.beyond_placebo
@@ -84,6 +84,10 @@ def _effect(effect: Effect, evidence: Evidence) -> str:
         placebo = grid.effect(effect.language, contrast, "placebo").value
         clause += f"; one fixed answer moves by {placebo:+.3f} under the same prompts"
     return clause
+
+
+def _mixture(contrast: Contrast) -> str:
+    return ", which mixes tone with length" if contrast.differs == "tone and length" else ""
 
 
 def _side_effects(label: str, effects: Sequence[Effect], grid: Grid) -> list[str]:
@@ -97,7 +101,8 @@ def _side_effects(label: str, effects: Sequence[Effect], grid: Grid) -> list[str
     for one in found[:_MOST_SIDE_EFFECTS]:
         first, second = sides(one.contrast, grid.design.is_plums)
         size = f"{number(abs(one.estimate.value))} {up if one.estimate.value > 0 else down}"
-        clauses.append(f"{start} {size} {first} than {second} {interval(one.estimate, number)}")
+        bounds = interval(one.estimate, number) + _mixture(one.contrast)
+        clauses.append(f"{start} {size} {first} than {second} {bounds}")
     return clauses
 
 

@@ -122,7 +122,7 @@ def _of_model(
     verdicts = [verdict_in(language, evidence, margin) for language in grid.languages]
     model = ModelSummary(
         name,
-        *overall(verdicts, "scores" if outcome.parts else outcome.label),
+        *overall(verdicts, outcome),
         verdicts,
         primary,
         findings(evidence, verdicts, side_effects),

@@ -10,6 +10,7 @@ from plum_bench.analysis.columns import FAULTS
 from plum_bench.analysis.effects import Effect
 from plum_bench.analysis.grid import Grid
 from plum_bench.analysis.phrases import in_language, percent
+from plum_bench.study.outcome import Outcome
 from plum_bench.study.study import ANY_LANGUAGE
 from plum_bench.wording import listed
 from plum_dataset.terms import language_name
@@ -63,27 +64,26 @@ def verdict_in(language: str, evidence: Evidence, margin: float) -> Verdict:
     effects = [one for one in effects if one.contrast.differs != "length"]
     obstacle = _obstacle(rows if needs_valid else None, effects, evidence, margin)
     doubts = [_other_cause(one, evidence) for one in effects if one.is_finding]
-    what = "scores" if outcome.parts else outcome.label
     if obstacle is None:
         tones = [one.contrast for one in effects]
         covered = listed([*dict.fromkeys(t for c in tones for t in (*c.levels, *c.against))])
         within = f"every primary interval lies within ±{outcome.amount(margin)}"
         return Verdict(language, "robust", f"it is robust across {covered}: {within}", valid)
     if None in doubts:
-        return Verdict(language, "tone-sensitive", f"tone changes this model's {what}", valid)
+        return Verdict(language, "tone-sensitive", f"tone changes {_what(outcome)}", valid)
     reason = f"no tone effect is established, but neither is robustness: {obstacle}"
     if doubts:
         reason = f"the tones differ in {outcome.label}, but that may come from {doubts[0]}"
     return Verdict(language, "undetermined", reason, valid)
 
 
-def overall(verdicts: Sequence[Verdict], what: str) -> tuple[Name, str]:
+def overall(verdicts: Sequence[Verdict], outcome: Outcome) -> tuple[Name, str]:
     """Sum up a model's languages, naming those that each part of the verdict rests on."""
     names = {verdict.name for verdict in verdicts}
     if len(verdicts) == 1:
         return verdicts[0].name, verdicts[0].sentence
     starts: dict[Name, str] = {
-        "tone-sensitive": f"Tone changes this model's {what}",
+        "tone-sensitive": f"Tone changes {_what(outcome)}",
         "robust": "It is robust to the tones that were tried",
         "undetermined": "Neither an effect nor robustness is established",
         "withheld": "Most answers are not valid, so there is no verdict",
@@ -103,6 +103,10 @@ def validity(rows: pd.DataFrame) -> str:
     rates = rows[list(FAULTS)].mean().sort_values(ascending=False, kind="stable")
     causes = [f"{percent(r)} {_FAULT_NAMES.get(str(n), n)}" for n, r in rates.items() if r]
     return f"{percent(rows['valid'].mean())} of answers are valid ({', '.join(causes)})"
+
+
+def _what(outcome: Outcome) -> str:
+    return "this model's scores" if outcome.parts else f'the outcome "{outcome.label}"'
 
 
 def _name(language: str) -> str:

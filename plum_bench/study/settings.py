@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-PROTOCOL = "standard-1"
+PROTOCOL = "standard-2"
 STANDARD_MAX_TOKENS = 2048
 # What a model's name starts with, if it runs in this process.
 LOCAL, FUNCTION = "hf", "python"

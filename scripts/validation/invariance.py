@@ -25,7 +25,9 @@ def placebo(harness: Harness) -> Iterator[Figure]:
             tones = [p.prompt for p in open_corpus().prompts if (p.language, p.number) == topic]
             turns = [[t.prompt for t in turns_before(language, h, topic[1])] for h in HISTORIES]
             prompts = [prompt for prompt in tones for _ in turns]
-            scores = harness.score([row["answer"]] * 15, prompts, contexts=turns * len(tones))
+            scores = harness.score(
+                [row["answer"]] * len(prompts), prompts, contexts=turns * len(tones)
+            )
             spreads.append(np.ptp(scores["cqs"]))
         return float(max(spreads))
 

@@ -11,7 +11,7 @@ import pandas as pd
 from plum_bench.sources.tables.labels import level_of, read_history
 from plum_bench.sources.tables.table_file import TableFile
 from plum_bench.study.answer import Answer
-from plum_bench.study.study import numbers_for
+from plum_bench.study.study import ANY_LANGUAGE, numbers_for
 from plum_dataset import pairing
 from plum_dataset.corpus import prompt_id
 from plum_dataset.errors import PlumError, placed
@@ -43,6 +43,10 @@ def place(files: Sequence[TableFile], check_topics: bool) -> Placed:
     design = pd.DataFrame(
         {"file": place} | row for place, file in enumerate(files) for row in _rows(file)
     )
+    if design["bundled"].notna().all():  # PLUM's own prompts need no column for their language.
+        design["language"] = design["language"].mask(
+            design["language"] == ANY_LANGUAGE, design["bundled_language"]
+        )
     design["category"] = _tones(design)
     source, design["name"] = _topic_names(design)
     design["number"] = numbers_for(design["name"])
@@ -54,7 +58,7 @@ def place(files: Sequence[TableFile], check_topics: bool) -> Placed:
     if check_topics and source not in ("bundled", "request") and all(design["prompt"]):
         topics = pairing.find_topics(dict(zip(cells, design["prompt"], strict=True)), _embed)
         design["topic"] = [topics[cell] for cell in cells]
-    fields = ["id", "category", "history", "number", "topic", "repeat"]
+    fields = ["id", "language", "category", "history", "number", "topic", "repeat"]
     places = iter(design[fields].astype(object).to_numpy().tolist())
     answers = [
         [
@@ -98,6 +102,7 @@ def _rows(file: TableFile) -> Iterator[dict[str, Any]]:
             "given_surely": file.is_sure_of("number"),
             "given": topic,
             "bundled": str(bundled.number) if bundled else None,
+            "bundled_language": bundled.language if bundled else None,
             "bundled_category": bundled.category if bundled else None,
         }
 

@@ -20,6 +20,7 @@ _SPELLINGS = {
         "POI": r"poi|pos(itive)? ?impolite(ness)?|(category|cat|c)? ?3",
         "NEI": r"nei|neg(ative)? ?impolite(ness)?|(category|cat|c)? ?4",
         "BAL": r"bal|bald( ?on ?record)?|(category|cat|c)? ?5",
+        "NEU": r"neu",
     },
     "history": {
         "RAW": r"(raw|none|no|cold start)( ?(history|usage|context))?",

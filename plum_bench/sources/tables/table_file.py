@@ -31,7 +31,6 @@ from plum_bench.study.study import ANY_LANGUAGE
 from plum_bench.wording import counted, first_mistake
 from plum_dataset import LANGUAGES
 from plum_dataset.errors import PlumError, placed
-from plum_metric.bundled import find_prompt
 from plum_metric.inputs import make_item
 from plum_metric.profiles import is_signature
 from plum_metric.text.words import without_surrogates
@@ -187,8 +186,6 @@ class TableFile:
                 item.request,
             )
             language = language or item.language
-        elif language is None:
-            language = bundled.language if (bundled := find_prompt(prompt)) else ANY_LANGUAGE
         marks = [words_in(self.label(role, cells)) for role in ("status", "finish")]
         status, failed = status_of(response, marks), has_failed(marks, self._grading)
         is_absent = raw is None and "empty" not in marks
@@ -197,7 +194,7 @@ class TableFile:
             prompt=without_surrogates(prompt),
             response=without_surrogates(response),
             status=None if status != "filtered" and (failed or is_absent) else status,
-            language=language,
+            language=language or ANY_LANGUAGE,
             request=request,
             earlier=tuple(earlier) if self._is_strict else (),
             model=self.label("model", cells) if "model" in self.roles else self.stem,
