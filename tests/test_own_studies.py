@@ -86,6 +86,7 @@ def test_the_baseline_is_the_chosen_or_a_neutral_tone_or_there_is_none():
     assert list(estimates(quiz())) == ["Polite - Neutral", "Rude - Neutral"]
     assert list(estimates(quiz(), baseline="rude")) == ["Polite - Rude", "Neutral - Rude"]
     assert list(estimates(quiz(tones=(1, 2, 3)))) == ["2 - 1", "3 - 1", "3 - 2"]
+    assert list(estimates(quiz(tones=("please", "PLEASE")))) == ["PLEASE - please"]
     with pytest.raises(PlumError, match="none of the tones: Polite, Neutral and Rude"):
         estimates(quiz(), baseline="Calm")
 
@@ -97,6 +98,8 @@ def test_the_baseline_is_the_chosen_or_a_neutral_tone_or_there_is_none():
         lambda t: t.assign(correct=t["correct"].map({True: "VERDADERO", False: "FALSO"})),
         lambda t: t.assign(correct=t["correct"].map({True: "1,0", False: "0,0"})),
         lambda t: t.assign(tone=t["tone"].mask(t.index >= 300, t["tone"].str.upper() + " ")),
+        lambda t: t.assign(tone=t["tone"].mask(t.index == 3, "Ｐｏｌｉｔｅ.")),
+        lambda t: t.rename(columns=lambda name: f" {name.title()} "),
         lambda t: t.assign(category="Physics").sample(frac=1, random_state=0),
         lambda t: t.assign(answer="B", output="C", words="many"),
     ],

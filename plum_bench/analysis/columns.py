@@ -16,10 +16,11 @@ FAULTS = ("refused", "cut_off", "empty", "filtered", "wrong_language")
 def grids_of(study: Study, outcome: Outcome, baseline: str | None = None) -> dict[str, Grid]:
     """Return a grid per model, of the answers that have a value."""
     one_signature(study, outcome)
-    rows = _derived(study.answers, outcome).dropna(subset=VALUE)
+    every = _derived(study.answers, outcome)
+    rows = every.dropna(subset=VALUE)
     if lacking := [m.name for m in study.models if m.name not in set(rows["model"].unique())]:
         raise PlumError(f"no answer of {lacking[0][:60]!r} has a value for {outcome.label}")
-    design = design_of(rows, baseline)
+    design = design_of(every, baseline)  # A missing value must not change the order of the tones.
     rows = rows.astype({n: pd.CategoricalDtype(list(v)) for n, v in design.factors.items()})
     return {
         str(name): Grid(own, design, outcome) for name, own in rows.groupby("model", sort=False)

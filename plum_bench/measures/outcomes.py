@@ -45,7 +45,9 @@ def _is_of(measure: Measure, column: str, answers: pd.DataFrame) -> bool:
 
 def _column(study: Study, name: str) -> str:
     columns = {str(column): str(column) for column in study.answers} | dict(study.renamed)
-    alike = [new for old, new in columns.items() if old.casefold() == name.strip().casefold()]
+    alike = [
+        new for old, new in columns.items() if old.strip().casefold() == name.strip().casefold()
+    ]
     return columns.get(name) or next(iter(alike), name)
 
 

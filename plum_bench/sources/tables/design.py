@@ -1,5 +1,6 @@
 """Places the rows of a study run elsewhere among topics, tones and histories."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from plum_bench.sources.tables.labels import level_of, read_history
+from plum_bench.sources.tables.labels import fold, level_of, read_history
 from plum_bench.sources.tables.table_file import TableFile
 from plum_bench.study.answer import Answer
 from plum_bench.study.study import ANY_LANGUAGE, numbers_for
@@ -74,7 +75,10 @@ def place(files: Sequence[TableFile], check_topics: bool) -> Placed:
 def _rows(file: TableFile) -> Iterator[dict[str, Any]]:
     for row in file.rows:
         answer, bundled = row.answer, find_prompt(row.answer.prompt)
-        topic = file.label("number", row.cells).removesuffix(".0") or None
+        topic = (
+            unicodedata.normalize("NFKC", file.label("number", row.cells)).removesuffix(".0")
+            or None
+        )
         where = f"{file.name}: {row.place}" + (f" (topic {topic[:40]!r})" if topic else "")
         tone = file.label("category", row.cells)
         if "category" not in file.roles and bundled:
@@ -115,7 +119,15 @@ def _tones(design: pd.DataFrame) -> "pd.Series[str]":
             mislabelled = levels != design["bundled_category"]
             _refuse(design, mislabelled, "the prompt is one of PLUM's, from another category")
         return levels
-    tones = design["tone"].groupby(design["tone"].str.casefold()).transform("first")
+    folded = design["tone"].map(fold)
+    # Two spellings that every topic has side by side, such as "please" and "PLEASE", are two tones.
+    spellings = design["tone"].groupby([folded, design["model"], design["given"]]).nunique()
+    distinct = spellings.groupby(level=0).min().loc[lambda counts: counts > 1].index
+    tones = (
+        design["tone"]
+        .groupby(folded.mask(folded.isin(distinct), design["tone"]))
+        .transform("first")
+    )
     too_many = pd.Series(pd.factorize(tones)[0] >= _MOST_TONES)
     _refuse(design, too_many, f"there are over {_MOST_TONES} tones: check --tone-column")
     return tones

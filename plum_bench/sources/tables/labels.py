@@ -45,7 +45,12 @@ def level_of(factor: str, label: str) -> str | None:
 
 def read_language(label: str) -> str:
     """Return the code of one of PLUM's languages, or another's name as the user has it."""
-    return level_of("language", label) or " ".join(label.casefold().split())
+    return level_of("language", label) or fold(label)
+
+
+def fold(label: str) -> str:
+    """Reduce a label to what tells it from others, however it was typed."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
 def read_history(label: str) -> str:
