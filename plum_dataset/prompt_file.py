@@ -29,8 +29,10 @@ def read_prompts(path: Path) -> dict[int, str]:
     if 2 * len(found) < len(lines) or _are_figures(list(found.values())):
         return dict(enumerate(lines.values(), 1))
     bare = [place for place, match in found.items() if match[0] == f"{match[1]} {match[2]}"]
-    for place in bare:
-        if len(bare) < len(found) or found[place][2][:1].islower():
+    # Figures that count up may still be text, unless they start at 1.
+    starts_late = all(_FIGURE.match(one[0]) and int(one[1]) > 1 for one in found.values())
+    for place in found if starts_late else bare:
+        if starts_late or len(bare) < len(found) or found[place][2][:1].islower():
             raise PlumError(
                 f"{path}, line {place}: cannot tell whether {found[place][1]} numbers the prompt "
                 "or is part of it; number every line, as in `1. `"

@@ -18,7 +18,7 @@ def run_whole_grid(folder):
     with ChatServer() as server, pytest.raises(SystemExit) as exit_:
         server.behave = lambda call: completion(
             f"{ANSWER} It weighs {len(call.prompt)} tonnes."
-            if call.prompt in worded or call is server.calls[0]
+            if call.prompt in worded or call.prompt == server.calls[0].prompt
             else None,
             reasoning="Private thoughts.",
         )

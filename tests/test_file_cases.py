@@ -39,6 +39,9 @@ def test_only_a_failure_as_a_whole_leaves_the_mean(score):
     others = ["error-free", "fail", "no timeout", "500 words", "failover", "ok"]
     result = score([ROW | {"status": status} for status in failures + others])
     assert [row["status"] for row in result.rows if row["cqs"] is None] == failures
+    blanks = [ROW | {"response": "", "status": s} for s in ("cancelled", "Error code: 429", "ok")]
+    assert [row["cqs"] for row in score(blanks).rows] == [None, None, 0]
+    assert score([ROW | {"status": "content_filter_passed"}]).rows[0]["cqs"] > 0
     assert "over 2 answers" in score([ROW | {"status": s} for s in ("passed", "failed")]).out
 
 
@@ -48,7 +51,7 @@ def test_a_reference_is_not_scored_in_place_of_the_prediction(score):
         score(CASES / "reference.jsonl", "--response-column=model_prediction").rows[0]["words"]
         == 13
     )
-    for rival in ("generatedText", "gpt4_output", "predicted_answer"):
+    for rival in ("generatedText", "gpt4_output", "predicted_answer", "pred_text", "response_gpt4"):
         assert score([ROW | {rival: "It oxidises."}]).code == 1
     others = {"reference_answer": "Oxidation.", "response_id": "r1", "prediction": 1}
     assert score([ROW | others]).code == 0

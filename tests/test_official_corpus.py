@@ -85,6 +85,7 @@ def test_any_plausible_file_gives_the_same_prompts(
         (b"1. One\nwrapped on\n2. Two\n", "line 2: no number"),
         (b"1 egg costs what?\n2 trains meet where?\n", "line 1: cannot tell whether 1 numbers"),
         (b"1. One\n12 Angry Men is what?\n", "line 2: cannot tell whether 12 numbers"),
+        (b"12 - 5 is what?\n13 - 4 is what?\n", "line 1: cannot tell whether 12 numbers"),
         (b"1. One\n2.\n", "line 2: a number without a prompt"),
         ("1. One\n2. ¿Qué?\n".encode("cp1252"), "line 2: not UTF-8"),
         ("1. One\n".encode("utf-16"), "line 1: not UTF-8"),

@@ -12,6 +12,7 @@ from plum_bench.study import plan
 from plum_dataset import Corpus, Prompt
 from plum_dataset.histories import Turn, turns_before
 from plum_metric import signature
+from tests.chat_server import error
 from tests.helpers import RELEASED, contents, document, lines, write_lines
 
 
@@ -82,6 +83,14 @@ def test_an_unfinished_run_keeps_what_is_unchanged_and_loses_nothing(generate, s
         (s["id"], s["created"]) for s in stored
     }
     assert len(lines(out / "responses.jsonl")) == 36
+
+
+def test_nothing_leaves_a_run_until_a_new_reply_has_come(generate, server, out):
+    shutil.copytree(RELEASED / "unfinished-run", out)
+    for fault in (error(401), error(400)):
+        server.behave = lambda call, fault=fault: fault
+        assert "35 of 36 answers are missing" in generate("--language=en", "--topics=2").err
+        assert lines(out / "responses.jsonl") == lines(RELEASED / "unfinished-run/responses.jsonl")
 
 
 def test_false_zeros_can_be_asked_for_again(as_released, run, server, out):

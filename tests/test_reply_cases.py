@@ -89,6 +89,18 @@ def test_a_run_that_cannot_go_on_stops_and_names_the_cause(generate, server, out
         ("Sure.\n<think>A.</think>\nYes.", Parts("Sure.\n\nYes.", "A.")),
         ("<|channel|>analysis<|message|>Hmm, so", Parts("", "Hmm, so")),
         ("analysisThe user wants", Parts("", "The user wants")),
+        ("Rude.\n</think> ships float.", Parts("ships float.", "Rude.", unmarked=True)),
+        ('Say "hi"</think>"Hi"', Parts('"Hi"', 'Say "hi"', unmarked=True)),
+        ("A ``` fence.</think>Yes.", Parts("Yes.", "A ``` fence.", unmarked=True)),
+        ("\ufeff<THINK>Hmm.</THINK>Yes.", Parts("Yes.", "Hmm.")),
+        ("<think> hmm </think>\nyes.", Parts("yes.", "hmm")),
+        ("<think>A </think> in it.</think>Yes.", Parts("Yes.", "A </think> in it.")),
+        (
+            "<think>A <think> tag.</think>End with </think> now.",
+            Parts("End with </think> now.", "A <think> tag."),
+        ),
+        ("Hmm.<|end|><|start|>assistant<|channel|>final<|message|>Yes.", Parts("Yes.", "Hmm.")),
+        ("<|START_THINKING|>A<|END_THINKING|><|START_RESPONSE|>B<|END_RESPONSE|>", Parts("B", "A")),
         *(
             (whole, Parts(whole))
             for whole in (
@@ -96,6 +108,11 @@ def test_a_run_that_cannot_go_on_stops_and_names_the_cause(generate, server, out
                 "Wrap notes in <think>like this</think>.",
                 'The last token is "</think>". It closes the notes.',
                 "Notes end with </think>.",
+                "<think> is a tag, and </think> is its end.",
+                "<|channel|> is a token.",
+                "They close it with <code></think></code> and answer.",
+                "यह टैग है। </think> का मतलब अंत है।",
+                "Like this:\n\n    <reasoning>Notes</reasoning>",
                 "Notes end with </think>\nThen comes the answer.",
                 "Write this:\n```\n<think>\nNotes\n</think>\n```",
                 "Write this:\n```\nNotes\n</think>\n```",
@@ -159,6 +176,8 @@ def test_a_stump_stops_the_run_though_no_count_shows_the_reasoning(generate, ser
     [
         error(400, "Output blocked by content filtering policy"),
         error(403, "Your input was flagged"),
+        Response("<html>This request is blocked.</html>", 403),
+        Response(completion("", "length").body | {"usage": {"completion_tokens": 0}}),
         completion(None, text=RUST),
         completion([{"type": "answer", "value": RUST}]),
         completion(None, "tool_calls"),
@@ -185,6 +204,19 @@ def test_first_replies_that_are_all_blank_stop_the_run(generate, server, out, bl
     assert len(server.calls) < 30
     server.first()
     assert "30 ok, 0 refused, 0 cut_off, 0 filtered, 0 empty" in generate(*THIRTY).out
+
+
+def test_a_server_that_goes_blank_later_stops_the_run_too(generate, server, out):
+    server.behave = lambda call: completion("" if server.calls[5:] else ANSWER)
+    assert "were all empty or filtered" in generate("--history=RAW", "--concurrency=1").err
+    assert [line["status"] for line in lines(out / "responses.jsonl")] == ["ok"] * 5
+
+
+@pytest.mark.parametrize("fault", [error(500, code="content_filter"), completion("Half", "ERROR")])
+def test_a_filter_that_is_down_has_filtered_nothing(generate, server, out, fault):
+    server.first(fault)
+    generate(*ONE)
+    assert [line["response"] for line in lines(out / "responses.jsonl")] == [ANSWER]
 
 
 def test_blanks_are_believed_once_the_model_is_seen_to_answer(generate, server):

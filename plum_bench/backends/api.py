@@ -29,7 +29,8 @@ LIMITED_GROWTH = 3.3
 LONGEST_WAIT = 120
 
 # A request that is given up on may be billed all the same, and a rejected one stays rejected.
-_FEWER_ATTEMPTS: dict[Cause, int] = {"late": 3, "rejected": 1, "forbidden": 1, "starved": 1}
+_REFUSALS: tuple[Cause, ...] = ("rejected", "forbidden", "blocked", "starved")
+_FEWER_ATTEMPTS: dict[Cause, int] = {"late": 3, **dict.fromkeys(_REFUSALS, 1)}
 _LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
 _UNSUPPORTED = re.compile(
     r"unsupported|not support|unknown|unrecogni[sz]ed|unexpected|not (?:allowed|permitted)"
@@ -154,11 +155,11 @@ class ApiBackend:
             "daily": f"the daily quota of {self.name} is used up: run this again tomorrow",
             "model": f"{endpoint.url} does not serve {self._name!r} to you: check the name",
             "address": endpoint.wrong_address(),
-            "blocked": f"a proxy or firewall blocks {endpoint.url}: get access to it, {again}",
         }
-        # Once the run has an answer, this is more likely about one conversation than about all.
+        # Once the run has an answer, these are more likely about one conversation than about all.
         if not self._answered:
             reasons["forbidden"] = f"{endpoint.url} forbids this key to ask {self._name!r}"
+            reasons["blocked"] = f"a proxy or firewall blocks {endpoint.url}: get access, {again}"
         if problem.cause in reasons:
             raise PlumError(f"{reasons[problem.cause]}. {_brief(problem)}")
         if problem.retry_after and problem.retry_after > LONGEST_WAIT:

@@ -9,10 +9,13 @@ from plum_bench.backends.problems import Problem, is_filtered, parsed, read_prob
 from plum_bench.backends.replies import make_reply
 from plum_bench.study.answer import is_cut_off
 from plum_bench.study.reply import Reply
+from plum_metric.text.words import without_surrogates
 
 T = TypeVar("T")
 
-_RETRYABLE_FINISHES = ("error", "abort", "insufficient_system_resource")
+_RETRYABLE_FINISHES = ("error", "abort", "cancelled", "insufficient_system_resource")
+# Gemini's own words for a filter, which some gateways pass on.
+_FILTER_FINISHES = ("safety", "recitation", "prohibited_content", "blocklist", "spii")
 _TEXT_PARTS = ("text", "output_text")
 # The finishes with which a model may really have said nothing.
 _PLAIN_FINISHES = ("stop", "length", "end_turn", "eos", "eos_token", "stop_sequence")
@@ -25,7 +28,8 @@ _MOST_SILENT_TOKENS = 32
 
 def _or_none(value: Any, validate: Any) -> Any:
     try:
-        return validate(value)
+        valid = validate(value)
+        return without_surrogates(valid) if isinstance(valid, str) else valid
     except ValidationError:
         return None
 
@@ -52,6 +56,14 @@ class _Choice(BaseModel):
     text: _Side[str] = None
     finish_reason: _Side[str] = None
     error: Any = None
+
+    @property
+    def finish(self) -> str | None:
+        """The finish reason, in OpenAI's words where it has any."""
+        said = (self.finish_reason or "").lower()
+        if said in _FILTER_FINISHES:
+            return "content_filter"
+        return "length" if is_cut_off(said) else said or None
 
     def said(self) -> str:
         content = (self.message and self.message.content) or self.text or ""
@@ -88,7 +100,8 @@ def read_outcome(
     if status == 200 and error:
         code = error.get("code") if isinstance(error, dict) else None
         status = code if isinstance(code, int) and 400 <= code < 600 else 500
-    if is_filtered(error):
+    # With any other status it is the filter itself that has failed.
+    if status in (400, 403) and is_filtered(error):
         return make_reply("", "content_filter", input_tokens=0, output_tokens=0, sent=sent)
     if status != 200:
         return read_problem(status, headers, body, sent)
@@ -97,7 +110,7 @@ def read_outcome(
     except ValidationError:
         return Problem("unreadable", f"not a chat completion: {body}")
     choice = completion.choices[0]
-    if choice.error or choice.finish_reason in _RETRYABLE_FINISHES:
+    if choice.error or choice.finish in _RETRYABLE_FINISHES:
         return Problem("passing", f"the provider broke off: {choice.error or choice.finish_reason}")
     reply = _reply(completion, sent)
     if reply.status != "empty":
@@ -120,7 +133,7 @@ def _reply(completion: _Completion, sent: dict[str, Any]) -> Reply:
         output_tokens, reasoning_tokens = output_tokens + hidden, hidden or reasoning_tokens
     return make_reply(
         choice.said(),
-        "length" if is_cut_off(choice.finish_reason or "") else choice.finish_reason,
+        choice.finish,
         reasoning_tokens=reasoning_tokens,
         reasoning=message.reasoning_content or message.reasoning or "",
         refusal=message.refusal or "",
@@ -136,6 +149,8 @@ def _may_hide_text(empty: Reply, data: dict[str, Any]) -> bool:
     """Say whether a reply without text holds some elsewhere, or was billed for some."""
     billed = (empty.output_tokens or 0) - (empty.reasoning_tokens or 0)
     is_explained = empty.reasoning or empty.finish_reason == "length"
+    if empty.finish_reason == "length" and empty.output_tokens == 0 and not empty.reasoning:
+        return True  # No limit is reached by no tokens.
     return (
         empty.finish_reason not in _PLAIN_FINISHES
         or (billed > _MOST_SILENT_TOKENS and not is_explained)

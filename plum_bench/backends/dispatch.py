@@ -74,7 +74,9 @@ class Dispatcher:
     def _awaited(self, flying: list[tuple[Request, float]]) -> str:
         oldest, since = flying[0]
         others = f", and for {len(flying) - 1} more" if flying[1:] else ""
+        stopping = f"Stopping, since {self.stop}. " if self.stop else ""
+        waited = time.monotonic() - since
         return (
-            f"Waiting for a reply to {oldest.name} for {time.monotonic() - since:.0f} s now"
+            f"{stopping}Waiting for a reply to {oldest.name} for {waited:.0f} s now"
             f"{others}. Each attempt gets {self._timeout:g} s (--timeout)."
         )

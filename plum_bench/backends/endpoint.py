@@ -3,7 +3,8 @@
 import asyncio
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,6 +23,7 @@ _PLAIN_HEADERS = (
     *("content-type", "content-length"),
 )
 _HEADER = re.compile(r"([\w-]+)\s*[:=]\s*([!-~][ -~]*)", re.ASCII)
+_KEY_HEADER = re.compile(r"key|token|secret|auth|passw|cookie", re.IGNORECASE)
 # Azure's older addresses need this one. Any other query may hold a key.
 _HARMLESS_QUERY = re.compile(r"(?:api-version=[\w-]+)?")
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -119,15 +121,22 @@ class Endpoint:
             return Problem("late", f"no reply within {self.timeout:g} s (--timeout)")
         except openai.APIConnectionError as error:
             return Problem("unreachable", self._hide_secrets(one_line(error.__cause__ or error)))
-        shortest = _SHORTEST_REAL_KEY if status == 200 else _SHORTEST_HIDDEN
-        return read_outcome(status, headers, self._hide_secrets(body, shortest), sent)
+        if status == 200:
+            body = _hidden(body, (key for key in self._keys() if len(key) >= _SHORTEST_REAL_KEY))
+        outcome = read_outcome(status, headers, body, sent)
+        if isinstance(outcome, Problem):
+            return replace(outcome, detail=self._hide_secrets(outcome.detail))
+        return outcome
 
-    def _hide_secrets(self, text: str, shortest: int = _SHORTEST_HIDDEN) -> str:
+    def _keys(self) -> list[str]:
         # The last word of a header's value is the secret in "Bearer SECRET".
-        for secret in (self._key, *(value.split()[-1] for value in self._headers.values())):
-            if len(secret) >= shortest:
-                text = text.replace(secret, "[key]")
-        return text
+        headers = (value for name, value in self._headers.items() if _KEY_HEADER.search(name))
+        return [self._key, *(value.split()[-1] for value in headers)]
+
+    def _hide_secrets(self, message: str) -> str:
+        """A message loses nothing by hiding every header, as an answer would."""
+        secrets = *self._keys(), *self._headers.values()
+        return _hidden(message, (secret for secret in secrets if len(secret) >= _SHORTEST_HIDDEN))
 
     async def _set_headers(self, request: Any) -> None:
         # The SDK adds headers from OPENAI_* variables, whichever host it is talking to.
@@ -137,6 +146,12 @@ class Endpoint:
         if self._key:
             request.headers["Authorization"] = f"Bearer {self._key}"
         request.headers.update(self._headers)
+
+
+def _hidden(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, "[key]").replace(secret.replace("/", "\\/"), "[key]")
+    return text
 
 
 def _read_headers(lines: Sequence[str]) -> dict[str, str]:

@@ -17,7 +17,6 @@ Cause = Literal[
     "daily",
     "model",
     "address",
-    "blocked",
     # Worth another attempt: a rate limit, an overloaded server, no reply in time, no connection,
     # a reply in another form than a chat completion's, or any other brief fault.
     "limited",
@@ -27,6 +26,7 @@ Cause = Literal[
     "unreadable",
     "passing",
     # This request will not be answered. If `starved`, its reasoning used up the token limit.
+    "blocked",
     "forbidden",
     "rejected",
     "starved",
@@ -94,7 +94,7 @@ def _cause(status: int, text: str, wait: float | None, is_json: bool) -> Cause:
         return "blocked"
     if _NO_CREDIT.search(text) or (status == 402 and wait is None):
         return "credit"
-    if status == 429 and _DAILY.search(text):
+    if status == 429 and _DAILY.search(text) and "per minute" not in text:
         return "daily"
     if status < 500 and wait is None and _CAP.search(text):
         return "cap"

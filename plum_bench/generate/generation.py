@@ -14,9 +14,9 @@ from plum_bench.backends.batch import Batch
 from plum_bench.backends.protocol import Backend, Failure, Request
 from plum_bench.files import short_hash
 from plum_bench.generate import guards
-from plum_bench.generate.review import CHANGED, OVERSIZED, review, unfinished_reasoning
+from plum_bench.generate.review import OVERSIZED, Replies, Review, review, unfinished_reasoning
+from plum_bench.generate.shelf import Shelf
 from plum_bench.study.answer import BLANK_STATUSES, Answer, Key
-from plum_bench.study.journal import Journal, read_lines
 from plum_bench.study.plan import Job
 from plum_bench.study.reply import (
     Messages,
@@ -36,9 +36,8 @@ from plum_metric.inputs import MOST_CHARACTERS
 # Called with each answer, once it is stored.
 OnAnswer = Callable[[Answer], None]
 
-# With this many blank replies and no other, nothing more is sent. With fewer than the second
-# figure, as a very small selection has, they are believed.
-_MOST_BLANK, _FEWEST_DOUBTED = 10, 3
+# After this many blank replies in a row nothing more is sent: at first, and once one had text.
+_MOST_BLANK_AT_FIRST, _MOST_BLANK_LATER = 10, 32
 
 
 def generate(
@@ -46,21 +45,23 @@ def generate(
     record: RunRecord,
     backend: Backend,
     jobs: Sequence[Job],
+    reviewed: Review,
     on_answer: OnAnswer,
 ) -> Counter[str]:
-    """Answer the jobs that are not stored yet, and count the reasons for those that failed."""
+    """Answer the jobs that have no reply standing, and count the reasons for those that failed."""
     while True:
         with (
-            Journal(folder.histories, TurnReply) as histories,
-            Journal(folder.responses, RunAnswer) as responses,
+            Shelf(folder, record, reviewed) as shelf,
             tqdm(desc="Generating", total=len(jobs), unit=" replies") as bar,
         ):
-            agenda = _Agenda(folder, record, (histories, responses), jobs, on_answer, bar)
+            agenda = _Agenda(shelf, record, reviewed.kept, jobs, on_answer, bar)
             agenda.work(backend)
+            if not agenda.failures:
+                shelf.open()
         if not unfinished_reasoning(agenda.replies, record):
             return agenda.failures
         # What continued from such a reply has to be asked again, after the placeholder.
-        review(agenda.replies, record, jobs).apply(folder, record)
+        reviewed = review(agenda.replies, record, jobs)
 
 
 class _Agenda:
@@ -68,24 +69,21 @@ class _Agenda:
 
     def __init__(
         self,
-        folder: RunFolder,
+        shelf: Shelf,
         record: RunRecord,
-        journals: tuple[Journal[TurnReply], Journal[RunAnswer]],
+        standing: Replies,
         jobs: Sequence[Job],
         on_answer: OnAnswer,
         bar: Any,
     ) -> None:
-        self._folder, self._record, self._on_answer, self._bar = folder, record, on_answer, bar
-        self._histories, self._responses = journals
-        self.replies: dict[Key, StoredReply] = {
-            one.key: one for one in (*self._histories.found, *self._responses.found)
-        }
+        self._shelf, self._record, self._on_answer, self._bar = shelf, record, on_answer, bar
+        self.replies = dict(standing)
         self.failures: Counter[str] = Counter()
         self._planned = len(jobs)
         self._starved_failures = 0
-        # The first blank replies wait here until one with text shows that the model does answer.
-        self._doubted: list[StoredReply] | None = []
-        self._spare = {one.key: one for one in read_lines(folder.set_aside, StoredReply)}
+        # Blank replies wait here until one with text shows that the model does answer.
+        self._doubted: list[StoredReply] = []
+        self._most_blank = _MOST_BLANK_AT_FIRST
         self._sent: dict[str, Job] = {}
         self._ready: list[tuple[tuple[int, ...], Key, Job]] = []
         self._waiting: dict[Key, list[Job]] = defaultdict(list)
@@ -97,25 +95,17 @@ class _Agenda:
 
     def work(self, backend: Backend) -> None:
         self._check_budget()
-        if self._ready:
+        while self._ready:
             backend.answer(self)
-        if not self._doubted:
-            return
-        if len(self._doubted) >= _FEWEST_DOUBTED and not self._still_answers(backend):
-            blank = "it was among the first replies, which were all blank"
-            self._folder.put_aside([(one, blank) for one in self._doubted], self._record)
-            raise PlumError(
-                f"the first {len(self._doubted)} replies were all empty or filtered, so the model, "
-                f"its server or a proxy is at fault. They are in {self._folder.set_aside.name}, "
-                "and the same command asks for them again"
-            )
-        self._believe_blanks()
-        backend.answer(self)
+            # A few blanks at the very end are believed, as any others among answers are.
+            if len(self._doubted) >= self._most_blank // 3:
+                self._check_blanks(backend)
+            self._believe_blanks()
 
     def take(self, most: int | None = None) -> list[Request]:
         requests: list[Request] = []
         stage = None
-        while self._ready and len(requests) != most and len(self._doubted or ()) < _MOST_BLANK:
+        while self._ready and len(requests) != most and len(self._doubted) < self._most_blank:
             if requests and self._ready[0][0][:-1] != stage:
                 break
             rank, _, job = heapq.heappop(self._ready)
@@ -165,52 +155,52 @@ class _Agenda:
         reply, record = self._as_stored(job, outcome.model_dump() | stamp), self._record
         earlier = [self.replies[turn.key] for turn in job.earlier]
         if fault := guards.change_in(reply, record) or guards.window_fault(reply, earlier, record):
-            self._folder.put_aside([(reply, fault)], record)
-            raise PlumError(f"cannot go on with {self._folder.path}: {fault}")
+            self._shelf.put_aside([reply], fault)
+            raise PlumError(f"the run cannot go on: {fault}")
         if len(reply.response) > MOST_CHARACTERS:
-            self._folder.put_aside([(reply, OVERSIZED)], record)
-            self.failures[f"a reply is in {self._folder.set_aside.name}, since {OVERSIZED}"] += 1
+            self._shelf.put_aside([reply], OVERSIZED)
+            self.failures[f"a reply is set aside, since {OVERSIZED}"] += 1
             return
         # One that ran into the limit is for the check of the reasoning budget to judge.
-        if reply.is_blank and self._doubted is not None and reply.finish_reason != "length":
+        if reply.is_blank and reply.finish_reason != "length":
             self._doubted.append(reply)
         else:
             if not reply.is_blank:
+                self._most_blank = max(self._most_blank, _MOST_BLANK_LATER)
                 self._believe_blanks()
             self._store(reply)
         self._unblock(reply)
 
     def _restore(self, job: Job, messages: Messages) -> bool:
         """Put back a reply that was set aside, if its conversation has come back."""
-        fields = self._spare[job.key].model_dump() if job.key in self._spare else {}
-        found = [fields.pop(name, None) for name in ("set_aside", "fingerprint")]
-        if found[0] != CHANGED or found[1] != self._record.fingerprint():
+        spare = self._shelf.spare(job.key, short_hash(messages))
+        if spare is None:
             return False
-        if fields["conversation"] != short_hash(messages):
-            return False
-        reply = self._as_stored(job, fields)
+        reply = self._as_stored(job, spare)
         self._store(reply)
-        self._folder.put_aside([(reply, "it was put back")], self._record)
+        self._shelf.put_aside([reply], "it was put back")
         self._unblock(reply)
         self._bar.update()
         return True
 
+    def _check_blanks(self, backend: Backend) -> None:
+        if not self._still_answers(backend):
+            self._shelf.put_aside(self._doubted, "it was one of many blank replies in a row")
+            raise PlumError(
+                f"{len(self._doubted)} replies in a row were all empty or filtered, so the model, "
+                "its server or a proxy is at fault. They are set aside, and the same command asks "
+                "for them again"
+            )
+        self._most_blank *= 4  # This model is often silent.
+
     def _believe_blanks(self) -> None:
-        doubted, self._doubted = self._doubted or [], None
-        for reply in doubted:
-            self._store(reply)
+        while self._doubted:
+            self._store(self._doubted.pop(0))
 
     def _store(self, reply: StoredReply) -> None:
-        record = self._record
-        if record.sent is None or (reply.served_model and not record.served_model):
-            record.served_model = reply.served_model
-            record.sent = reply.sent | ({"seed": "per request"} if "seed" in reply.sent else {})
-            self._folder.save(record)
+        self._shelf.store(reply)
         if isinstance(reply, RunAnswer):
-            self._responses.append(reply)
             self._on_answer(*with_earlier([reply], self.replies))
-        elif isinstance(reply, TurnReply):
-            self._histories.append(reply)
 
     def _unblock(self, reply: StoredReply) -> None:
         self.replies[reply.key] = reply

@@ -43,7 +43,8 @@ def window_fault(
     limit, total = record.settings.token_limit, read + (written or 0)
     if reply.finish_reason == "length" and written and written < 0.9 * limit:
         fills_window = total > 2 * _WINDOW_STEP - 3 and (total + 2) % _WINDOW_STEP <= 4
-        if fills_window or written % _WINDOW_STEP == 0:
+        # A server's own cap on answers is a round figure too.
+        if fills_window or written % _WINDOW_STEP == 0 or written % 500 == 0:
             return (
                 f"the server cut an answer off at {written:,} tokens, short of the limit of "
                 f"{limit:,}. {_WIDEN}; or start again with a lower --max-tokens"
@@ -75,8 +76,8 @@ def is_starved(reply: StoredReply, settings: Settings) -> bool:
     if reply.finish_reason != "length":
         return False
     written, reasoned = reply.output_tokens or 0, reply.reasoning_tokens or 0
-    # No text takes two tokens a byte, so the rest went unseen.
-    is_stump = len(reply.response.encode()) < written / 2
+    # No text takes three tokens a character, so the rest went unseen.
+    is_stump = len(reply.response) < written / 3
     if reply.status == "empty" or is_stump:
         return True
     if settings.reasoning_tokens:

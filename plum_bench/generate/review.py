@@ -10,7 +10,6 @@ from plum_bench.study.answer import Key
 from plum_bench.study.migrations import with_conversations
 from plum_bench.study.plan import Job
 from plum_bench.study.reply import StoredReply, TurnReply, messages_of
-from plum_bench.study.run_folder import RunFolder
 from plum_bench.study.run_record import RunRecord
 from plum_metric.inputs import MOST_CHARACTERS
 
@@ -36,13 +35,6 @@ class Review:
 
     def reasons(self) -> Counter[str]:
         return Counter(reason for _, reason in self.dropped)
-
-    def apply(self, folder: RunFolder, record: RunRecord) -> None:
-        """Move what no longer stands out of the journals. Nothing that was paid for is deleted."""
-        if self.dropped:
-            folder.put_aside(self.dropped, record)
-        if self.dropped or self.has_revised:
-            folder.rewrite(self.kept)
 
 
 def review(

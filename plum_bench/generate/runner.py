@@ -74,23 +74,24 @@ class Run:
             scoring = self._load_measures() if then else None
             if pending or record.label != self.folder.read_record().label or reviewed.has_revised:
                 self.folder.save(record)
-            reviewed.apply(self.folder, record)
             try:
                 with self._while_waiting(scoring) as on_answer:
-                    failures = generate(self.folder, record, self.backend, self._jobs, on_answer)
+                    failures = generate(
+                        self.folder, record, self.backend, self._jobs, reviewed, on_answer
+                    )
                 if then and scoring and self.folder.responses.stat().st_size:
                     from plum_bench.measures.run_scores import score_run
 
                     score_run(self.folder, scoring)
                     then()
             except PlumError as error:
-                missing = self._missing(self.folder.replies()) or "All is stored"
+                missing = self._missing(self.folder.replies(), stored, reviewed) or "All is stored"
                 raise PlumError(f"{error}. {missing}") from error.__cause__
             finally:
                 replies = self.folder.replies()
                 say(self._spent(replies, stored))
                 say(_statuses(replies.values()))
-        if missing_now := self._missing(replies):
+        if failures and (missing_now := self._missing(replies, stored, reviewed)):
             raise PlumError(
                 f"{missing_now}: the same command asks for them again. "
                 f"The commonest failure: {failures.most_common(1)[0][0]}"
@@ -145,6 +146,8 @@ class Run:
         for reason, count in reviewed.reasons().items():
             replies = counted(count, "stored reply", "stored replies")
             say(f"{replies} must be asked for again, each because {reason}")
+        if reviewed.dropped:
+            say(f"They go to {self.folder.set_aside.name} once the first new reply has come")
         answers = sum(job.is_answer for job in pending)
         turns = counted(len(pending) - answers, "history reply", "history replies")
         say(
@@ -188,7 +191,9 @@ class Run:
             text += f"\nThe whole folder: {cost.spent(replies.values(), self.backend)}"
         return text
 
-    def _missing(self, replies: Replies) -> str | None:
+    def _missing(self, replies: Replies, before: Replies, reviewed: Review) -> str | None:
+        """`before` is what the folder held. Until that changes, it still has what was dropped."""
+        replies = reviewed.kept if replies == before else replies
         answers = [job for job in self._jobs if job.is_answer]
         missing = sum(job.key not in replies for job in answers)
         return f"{missing:,} of {len(answers):,} answers are missing" if missing else None

@@ -47,7 +47,9 @@ def _is_of_dataset(path: Path) -> bool:
 def _is_of_metric(path: Path) -> bool:
     if path.name == _PAGE:
         return is_page(path)
-    return holds(path, MARKS[METRIC] if path.name == CARD else "class PlumCqs(evaluate_module.")
+    if path.name == CARD:
+        return holds(path, MARKS[METRIC])
+    return path.read_bytes() == repo_file(_SCRIPT).encode()
 
 
 def repo_file(name: str) -> str:

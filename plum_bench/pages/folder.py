@@ -53,14 +53,21 @@ class ReportFolder:
 
     def _summary(self) -> dict[str, Any]:
         with suppress(OSError, ValueError, AttributeError):
-            summary: dict[str, Any] = json.loads((self.path / SUMMARY).read_bytes())
-            if any(keys <= summary.keys() for keys in _SUMMARY_KEYS):
+            text = (self.path / SUMMARY).read_text(encoding="utf-8")
+            summary: dict[str, Any] = json.loads(text)
+            if any(keys <= summary.keys() for keys in _SUMMARY_KEYS) and text == as_summary(
+                summary
+            ):
                 return summary
         return {}
 
 
+def as_summary(document: Mapping[str, object]) -> str:
+    """Return the text of `summary.json`."""
+    return json.dumps(document, ensure_ascii=False, indent=1) + "\n"
+
+
 def is_page(path: Path) -> bool:
-    """Say whether a file is one of PLUM's pages, which all start alike."""
-    return holds(
-        path, "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src", "<main>"
-    )
+    """Say whether a file is one of PLUM's pages, which all start and end alike."""
+    policy = "content=\"default-src 'none'; style-src 'unsafe-inline'; script-src"
+    return holds(path, policy) and path.read_bytes().rstrip().endswith(b"</main>\n</body>\n</html>")

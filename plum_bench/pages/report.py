@@ -1,6 +1,5 @@
 """A report: a study's summary, with its page and its files."""
 
-import json
 from collections.abc import Mapping
 from functools import cached_property
 from html import escape
@@ -14,7 +13,7 @@ from plum_bench.analysis.published import recompute
 from plum_bench.analysis.summary import Summary
 from plum_bench.pages import page, tables, terminal
 from plum_bench.pages.browser import sample_topics
-from plum_bench.pages.folder import PAGE, SUMMARY, ReportFolder
+from plum_bench.pages.folder import PAGE, SUMMARY, ReportFolder, as_summary
 from plum_bench.rows import Rows
 from plum_bench.study.outcome import Outcome
 from plum_bench.study.study import Study
@@ -106,4 +105,4 @@ def _files(
     for name in (name for name in tables.CAPTIONS if found.get(name)):
         files[f"tables/{name}.csv"] = tables.as_csv(found[name])
         files[f"tables/{name}.tex"] = tables.as_latex(found[name], tables.in_shares(name, outcome))
-    return files | {SUMMARY: json.dumps(document, ensure_ascii=False, indent=1) + "\n", PAGE: html}
+    return files | {SUMMARY: as_summary(document), PAGE: html}

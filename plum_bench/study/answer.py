@@ -18,8 +18,10 @@ Key = tuple[str, str, int]
 # The columns that place an answer in the design.
 DESIGN = ("id", "language", "category", "number", "topic", "domain", "history", "repeat", "status")
 
-_FILTERED = re.compile(r"content.filter.*|filtered")
-_CUT_OFF = re.compile(r"length|max.tokens|cut.off|model.length|model.context.window.exceeded")
+_FILTERED = re.compile(r"content.filter(?:ed)?(?::.*)?|filtered")
+_CUT_OFF = re.compile(
+    r"length|max.(?:output.)?tokens|cut.off|model.length|model.context.window.exceeded"
+)
 
 
 class Exchange(BaseModel):

@@ -95,4 +95,9 @@ def _is_torn(raw: bytes, error: ValidationError) -> bool:
     """A torn line is cut from the file, so a file saved in another form must not pass for one."""
     mistake = error.errors()[0]
     is_unfinished = mistake["type"] == "json_invalid" and "trailing char" not in mistake["msg"]
-    return is_unfinished and b"\r" not in raw and not raw.endswith(b"\n")
+    return (
+        is_unfinished
+        and raw.startswith((b"{", b"\0"))
+        and b"\r" not in raw
+        and not raw.endswith(b"\n")
+    )

@@ -1,13 +1,13 @@
 """A run folder's files."""
 
 import filecmp
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from plum_bench.files import write_atomically
 from plum_bench.outputs import Outputs
 from plum_bench.study.answer import Key
-from plum_bench.study.journal import Journal, as_bytes, read_lines
+from plum_bench.study.journal import as_bytes, read_lines
 from plum_bench.study.reply import RunAnswer, StoredReply, TurnReply
 from plum_bench.study.run_record import RunRecord, read_record
 from plum_dataset import PlumError
@@ -53,12 +53,6 @@ class RunFolder:
         for path, kind in ((self.responses, RunAnswer), (self.histories, TurnReply)):
             lines = (as_bytes(reply) for reply in replies.values() if isinstance(reply, kind))
             write_atomically(path, b"".join(lines))
-
-    def put_aside(self, replies: Iterable[tuple[StoredReply, str]], record: RunRecord) -> None:
-        """Keep replies that are not to be scored, each with the reason."""
-        with Journal(self.set_aside, StoredReply) as journal:
-            for reply, reason in replies:
-                journal.append(reply.changed(set_aside=reason, fingerprint=record.fingerprint()))
 
     def save(self, record: RunRecord) -> None:
         """Write `run.json`."""

@@ -51,13 +51,14 @@ ROLE_OPTIONS = {f"{role}_column": role for role in USUAL_NAMES if role != "finis
 ROLE_OPTIONS |= {"tone_column": "category", "topic_column": "number"}
 _TEXT_ROLES, _DESIGN_ROLES = ("prompt", "response", "messages"), ("category", "number")
 
-# The name of a model's output, however it is qualified, and of anything that is not one.
+# A word in the name of a model's output, and one in the name of anything that is not one.
 _OUTPUT = re.compile(
-    r"predictions?|preds?|hypothesis|candidate|generations?|(predicted|generated)( text)?"
-    r"|.+ (predictions?|pred|generations?|responses?|answers?|outputs?|completions?|reply)"
+    r"\b(pred|predict(ed|ion)|generat(ed|ion)|hypothesis|candidate|response|answer|output"
+    r"|completion|reply|assistant)s?\b"
 )
 _NO_OUTPUT = re.compile(
-    r"\b(reference|ref|gold|golden|expected|target|truth|true|correct|ideal|best|raw|is|has)\b"
+    r"\b(reference|ref|gold|golden|expected|target|truth|true|correct|ideal|best|is|has|id|at|time"
+    r"|type|format|status|config|key|label|language|model name|reason|quality|rating|score)\b"
 )
 
 # By role, the column that the user named; "" for none.
@@ -129,8 +130,12 @@ def rivals_of(response: str, columns: Sequence[str]) -> list[str]:
     def words(name: str) -> str:
         return " ".join(re.findall(r"[a-z\d]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
-    named = ((name, words(name)) for name in columns if name != response)
-    return [name for name, said in named if _OUTPUT.fullmatch(said) and not _NO_OUTPUT.search(said)]
+    def is_rival(said: str) -> bool:
+        # Beside `response`, `answer` is the reference, and `raw response` the same again.
+        is_lesser = said in ("answer", "answers", "output", "completion", f"raw {words(response)}")
+        return bool(_OUTPUT.search(said)) and not (is_lesser or _NO_OUTPUT.search(said))
+
+    return [name for name in columns if name != response and is_rival(words(name))]
 
 
 def _alpaca_input(columns: Sequence[str], found: dict[str, str], flags: Flags) -> dict[str, str]:

@@ -4,11 +4,18 @@ import re
 from collections.abc import Collection
 from http import HTTPStatus
 
-_PLACES = "api|api connection|http|server|internal|internal server|request|connection|network|read"
+from plum_bench.study.answer import is_cut_off
+
+_PHRASES = "|".join(status.phrase.lower() for status in HTTPStatus)
+_CAUSES = "api|connection|http|server|internal|request|network|read|timeout|code"
 _FAILURE = re.compile(
-    rf"(?:(?:{_PLACES}) ?)?(?:error(?:ed)?|exception|failed|failure|timed? ?out(?: ?error)?)"
-    r"|rate ?limit(?:ed| ?exceeded| ?error)?"
-    rf"|(?:(?:http|error) ?)?[45]\d\d(?: (?:0|{'|'.join(s.phrase.lower() for s in HTTPStatus)}))?"
+    rf"(?:(?:{_CAUSES}) )*(?:error(?:ed)?|exception|failed|failure|timed? ?out)(?: (?:{_CAUSES}))*"
+    r"|(?!no)[a-z]+(?:error|exception)|rate ?limit(?:ed| ?exceeded| ?error)?"
+    rf"|(?:(?:http|error) ?)?[45]\d\d(?: (?:0|{_PHRASES}))?"
+)
+# Only these vouch for a blank answer as the model's own.
+_SUCCESS = re.compile(
+    r"|ok|success(?:ful)?|succeeded|completed?|done|200|no error|stop|empty|refused"
 )
 # Beside one of these, "failed" is a grade of the answer.
 _PASSES = frozenset(("pass", "passed", "correct"))
@@ -25,7 +32,10 @@ def is_grading(values: Collection[str]) -> bool:
     return not _PASSES.isdisjoint(values)
 
 
-def has_failed(said: Collection[str], grading: bool) -> bool:
+def has_failed(status: str, finish: str, is_blank: bool, grading: bool) -> bool:
     """Say whether a row's request failed. Only a value that is a failure as a whole counts."""
-    values = (value for value in said if not (grading and value in _FAILING_GRADES))
-    return any(map(_FAILURE.fullmatch, values))
+    is_grade = status == "fail" or status in _PASSES or (grading and status in _FAILING_GRADES)
+    is_doubtful = is_blank and not (_SUCCESS.fullmatch(status) or is_cut_off(status))
+    return bool(
+        _FAILURE.fullmatch(finish) or (not is_grade and (_FAILURE.fullmatch(status) or is_doubtful))
+    )

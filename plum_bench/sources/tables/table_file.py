@@ -187,7 +187,8 @@ class TableFile:
             )
             language = language or item.language
         marks = [words_in(self.label(role, cells)) for role in ("status", "finish")]
-        status, failed = status_of(response, marks), has_failed(marks, self._grading)
+        status = status_of(response, marks)
+        failed = has_failed(marks[0], marks[1], has_text and status == "empty", self._grading)
         is_absent = raw is None and "empty" not in marks
         answer = Answer(
             **_UNPLACED,
