@@ -139,13 +139,15 @@ def rescore(
         return _reported(folder.path)
 
 
-def load(source: "Source | Sequence[Source]", **options: str | None) -> "Study":
+def load(
+    source: "Source | Sequence[Source]", *, tones: Levels = None, **options: str | None
+) -> "Study":
     """Read a run, an entry, a table file or a DataFrame, or a list of them, as one study.
 
-    A table takes `language`, `encoding`, `sheet`, and `ROLE_column` for each role of `plum score`,
-    such as `tone_column="Style"` and `topic_column="Question"`.
+    A table takes `language`, `encoding`, `sheet`, `filter`, and `ROLE_column` for each role of
+    `plum score`, such as `tone_column="Style"`. For a table per tone, `tones` names them.
     """
-    return _read(source, None, options)
+    return _read(source, None, tones, options)
 
 
 def report(
@@ -155,6 +157,7 @@ def report(
     baseline: str | None = None,
     margin: float | None = None,
     lower_is_better: bool = False,
+    tones: Levels = None,
     **options: str | None,
 ) -> "Report":
     """Analyse one study, or compare several, as `plum report` does. It takes what `load` takes.
@@ -166,7 +169,7 @@ def report(
     from plum_bench.measures.outcomes import outcome_of
     from plum_bench.pages.report import Report
 
-    study = _read(source, outcome, options)
+    study = _read(source, outcome, tones, options)
     chosen = outcome_of(study, outcome, lower_is_better)
     return Report(study, summarize(study, chosen, baseline, margin))
 
@@ -178,7 +181,7 @@ def reading_of(options: Mapping[str, str | None], outcome: str | None = None) ->
 
     given = {name: value for name, value in options.items() if value is not None}
     columns = {role: given.pop(name) for name, role in ROLE_OPTIONS.items() if name in given}
-    if unknown := sorted(given.keys() - {"language", "encoding", "sheet"}):
+    if unknown := sorted(given.keys() - {"language", "encoding", "sheet", "filter"}):
         raise PlumError(
             f"unknown option {unknown[0]!r}: those for columns are {', '.join(ROLE_OPTIONS)}"
         )
@@ -186,12 +189,16 @@ def reading_of(options: Mapping[str, str | None], outcome: str | None = None) ->
 
 
 def _read(
-    source: "Source | Sequence[Source]", outcome: str | None, options: Mapping[str, str | None]
+    source: "Source | Sequence[Source]",
+    outcome: str | None,
+    tones: Levels,
+    options: Mapping[str, str | None],
 ) -> "Study":
     from plum_bench.sources import read_study
 
     sources: Any = source if isinstance(source, list | tuple) else [source]
-    return read_study(sources, reading_of(options, outcome))
+    names = tones.split(",") if isinstance(tones, str) else tones or ()
+    return read_study(sources, reading_of(options, outcome), [name.strip() for name in names])
 
 
 def _check_report(folder: Path) -> None:

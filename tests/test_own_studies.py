@@ -12,7 +12,7 @@ from scipy import stats
 
 import plum_bench
 from plum_dataset import PlumError
-from tests.helpers import CASES, document, lines, one_line, prompt, write_lines
+from tests.helpers import CASES, RELEASED, document, lines, one_line, prompt, write_lines
 
 RUST = "Iron reacts with oxygen and water. The flaky oxide that forms is rust."
 
@@ -204,6 +204,8 @@ def test_a_harnesss_own_scores_are_outcomes(tmp_path):
     effects = plum_bench.report(tmp_path / "samples.jsonl", outcome="exact_match").effects
     assert list(effects["model"]) == ["strict"] * 2 + ["flexible"] * 2
     assert list(effects["estimate"]) == [0, 0, *estimates(table).values()]
+    chosen = estimates(tmp_path / "samples.jsonl", outcome="exact_match", filter="flexible")
+    assert chosen == estimates(table)
 
 
 @pytest.mark.parametrize(
@@ -247,3 +249,97 @@ def test_one_prompt_that_happens_to_be_plums_does_not_split_a_study():
     table = quiz(questions=5).assign(prompt=lambda t: t["tone"] + t["question id"])
     table.loc[0, "prompt"] = prompt("en", "BAL", 1)
     assert set(plum_bench.load(table).answers["language"]) == {"all"}
+
+
+def notes(source, **options):
+    return " ".join(plum_bench.report(source, **{"outcome": "correct"} | options).summary.notes)
+
+
+@pytest.mark.parametrize("tones", [(1, 2, 3), ("C1", "C2", "C3")])
+def test_numbered_tones_are_the_papers_only_in_a_column_called_category(tones):
+    table = quiz(tones=tones)
+    assert estimates(table.rename(columns={"tone": "level"}), tone_column="level").keys() == {
+        f"{tones[a]} - {tones[b]}" for a, b in ((1, 0), (2, 0), (2, 1))
+    }
+    papers = table.rename(columns={"tone": "category"})
+    assert list(estimates(papers)) == ["polite - impolite"]
+    assert "read as the paper's" in notes(papers)
+    assert estimates(quiz().assign(category=lambda t: t.index // 150 + 1)) == estimates(quiz())
+
+
+@pytest.mark.parametrize("options", [{}, {"topic_column": "question id"}])
+def test_several_wordings_of_a_topic_are_repeats(options):
+    table = pd.concat([quiz(seed, questions=10) for seed in range(8)], ignore_index=True)
+    worded = table.assign(prompt=[f"Wording {n}" for n in table.index])
+    ours = plum_bench.report(worded, outcome="correct", **options)
+    assert ours.effects.equals(plum_bench.report(table, outcome="correct").effects)
+    assert "count as repeats" in notes(worded)
+    with pytest.raises(PlumError, match="but another prompt"):
+        estimates(worded[:31], topic_column="question id")
+
+
+def test_any_key_pairs_the_rows_before_their_order_does():
+    table = quiz(loss=0.2).drop(index=4).sample(frac=1, random_state=0)
+    expected = plum_bench.report(table, outcome="correct").effects[["estimate", "p"]]
+    asked = table.assign(prompt=table["tone"] + table["question id"], doc_id=table.index)
+    for keyed in (
+        table.rename(columns={"question id": "question"}),
+        asked.rename(columns={"question id": "id"}),
+    ):
+        effects = plum_bench.report(keyed, outcome="correct").effects
+        assert effects[["estimate", "p"]].to_numpy() == pytest.approx(expected.to_numpy())
+    with pytest.raises(PlumError, match="their order cannot pair them"):
+        estimates(asked.drop(columns="question id"))
+
+
+@pytest.mark.parametrize("columns", [{}, {"model": "m"}])
+def test_a_file_for_each_tone_is_one_study(plum, tmp_path, columns):
+    table = quiz(loss=0.2, **columns)
+    parts = dict(list(table.groupby("tone")))
+    assert estimates(list(parts.values())) == estimates(table)
+    for tone, rows in parts.items():
+        rows.drop(columns="tone").to_csv(tmp_path / f"{tone}.csv", index=False)
+    command = ["report", *(tmp_path / f"{tone}.csv" for tone in parts), "--outcome=correct"]
+    assert "one name for each table" in plum(*command, "--tones=Neutral,Rude").err
+    assert plum(*command, "--tones", ",".join(parts), "--out", tmp_path).code == 0
+    rows = document(tmp_path / "summary.json")["effects"]
+    assert {row["contrast"]: row["estimate"] for row in rows} == estimates(table)
+
+
+def test_a_status_that_may_be_a_grade_is_asked_about():
+    table = quiz().assign(status=lambda t: t["correct"].map({True: "success", False: "failed"}))
+    with pytest.raises(PlumError, match="says failed exactly where correct is false"):
+        estimates(table)
+    assert estimates(table, status_column="") == estimates(quiz())
+    assert "failed requests, by the column 'status'" in notes(table, status_column="status")
+
+
+def test_neither_another_model_nor_an_outlier_widens_the_margin():
+    table = quiz(model="a").assign(length=np.random.default_rng(0).normal(100, 5, 600))
+    other = table.assign(model="b", length=table["length"] * 4)
+    spiked = table.assign(length=table["length"].mask(table.index == 0, 1e5))
+    for source in (table, [table, other], spiked):
+        assert plum_bench.report(source, outcome="length").summary.margin == 0.4
+
+
+def test_answers_that_are_mostly_missing_or_invalid_are_not_robust_and_pass_no_gate():
+    old = quiz(model="old", response="So.", status="ok").assign(correct=1.0)
+    new = old.assign(model="new")
+    is_lost = (new["tone"] == "Rude") & (new.index > 150)
+    for table, reason in (
+        (new.assign(correct=new["correct"].mask(is_lost)), "only 25% of the topics have a value"),
+        (new.assign(status="refused"), "0% of answers are valid"),
+    ):
+        result = plum_bench.report([old, table], outcome="correct", margin=0.3)
+        assert [model.verdict == "robust" for model in result.summary.models] == [True, False]
+        assert result.gate().result == "undecided"
+        assert reason in result.gate().reason
+
+
+def test_a_run_is_compared_with_a_table_in_a_column_that_both_have():
+    run = plum_bench.load(next(RELEASED.glob("results/*/")))
+    table = run.answers[["language", "category", "history", "number", "words"]]
+    result = plum_bench.report([run, table.assign(words=table["words"] + 2)], outcome="words")
+    assert set(result.table("comparisons")["estimate"].round(6)) == {0, 2}
+    run.answers["long"] = np.where(run.answers["category"] == "POP", "yes", "no")
+    assert estimates(run, outcome="long")["POP - BAL"] == 1

@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial, wraps
 
 import nbformat
 import pandas as pd
@@ -55,6 +56,43 @@ def test_another_function_is_not_given_the_first_ones_answers(out):
         plum_bench.run(lambda messages: "Two.", out=out, score=False, **SMALL)
     study = plum_bench.run(lambda messages: "Two.", out=out, score=False, label="same", **SMALL)
     assert set(study.answers["model"] + study.answers["response"]) == {"sameOne."}
+
+
+EDITS = [
+    "def inner(m): return {0!r}\n@wraps(inner)\ndef f(m): return inner(m)",
+    "def f(m, model={0!r}): return model",
+    "f = partial(lambda m, model: model, model={0!r})",
+    "MODEL = {0!r}\ndef f(m): return ''.join(MODEL for _ in m[:1])",
+    "def helper(): return {0!r}\ndef f(m): return helper()",
+    "f = (lambda model: lambda m: model)({0!r})",
+    "class F:\n def __call__(self, m): return self.model\nf = F()\nf.model = {0!r}",
+    "class F:\n def ask(self, m): return self.model\no = F()\no.model = {0!r}\nf = o.ask",
+]
+
+
+@pytest.mark.parametrize("source", EDITS)
+def test_a_change_behind_a_function_is_seen_too(out, source):
+    def run(model):
+        scope = {"__name__": "notebook", "wraps": wraps, "partial": partial}
+        exec(source.format(model), scope)
+        return plum_bench.run(scope["f"], out=out, score=False, **SMALL)
+
+    assert [set(run("One.").answers["response"]) for _ in range(2)] == [{"One."}] * 2
+    with pytest.raises(PlumError, match="still the same model, give a label"):
+        run("Two.")
+
+
+def test_a_function_may_change_the_messages_that_it_gets(out):
+    calls = []
+
+    def model(messages):
+        messages.insert(0, {"role": "system", "content": "Be brief."})
+        calls.append([turn["role"] for turn in messages].count("system"))
+        return ANSWER
+
+    for _ in range(2):
+        plum_bench.run(model, out=out, score=False, **SMALL | {"history": "POL"})
+    assert calls == [1] * 12
 
 
 def test_it_works_inside_a_running_event_loop(server, tmp_path):

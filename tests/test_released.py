@@ -96,7 +96,7 @@ def test_nothing_leaves_a_run_until_a_new_reply_has_come(generate, server, out):
 def test_false_zeros_can_be_asked_for_again(as_released, run, server, out):
     result = run("--ask-again=filtered")
     assert (result.code, len(server.calls)) == (0, 3)
-    assert "0 filtered, 3 empty" in result.out
+    assert ", 3 empty" in result.out
     assert [line["status"] for line in lines(out / "set_aside.jsonl")] == ["filtered"] * 3
     assert len(lines(out / "responses.jsonl")) == 60
     assert (pd.read_csv(out / "scores.csv")["cqs"] == 0).sum() == 3

@@ -203,7 +203,7 @@ def test_first_replies_that_are_all_blank_stop_the_run(generate, server, out, bl
     assert (result.code, "were all empty or filtered" in result.err) == (1, True)
     assert len(server.calls) < 30
     server.first()
-    assert "30 ok, 0 refused, 0 cut_off, 0 filtered, 0 empty" in generate(*THIRTY).out
+    assert "by status: 30 ok\n" in generate(*THIRTY).out
 
 
 def test_a_server_that_goes_blank_later_stops_the_run_too(generate, server, out):
@@ -226,7 +226,7 @@ def test_blanks_are_believed_once_the_model_is_seen_to_answer(generate, server):
     generate(*ONE)
     result = generate("--language=en", "--history=RAW", "--category=NEI", "--topics=40")
     assert result.code == 0
-    assert "1 ok, 0 refused, 0 cut_off, 40 filtered" in result.out
+    assert "1 ok, 40 filtered" in result.out
     assert "--ask-again filtered" in result.out
 
 

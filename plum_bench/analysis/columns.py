@@ -51,11 +51,15 @@ def _derived(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     for name in (*outcome.parts, "words"):
         if name in answers:
             rows[name] = _floats(answers[name])
+    rows["usable"] = True
     if answers["status"].notna().any():
         for name in FAULTS:
             flagged = _floats(answers[name]) > 0 if name in answers else False
             rows[name] = (answers["status"] == name) | flagged
         rows["valid"] = ~rows[list(FAULTS)].any(axis=1)
+        # An outcome that counts the faults themselves is spoilt only by having no text to judge.
+        has_text = ~(rows["empty"] | rows["filtered"])
+        rows["usable"] = has_text if outcome.column in FAULTS else rows["valid"]
         rows["of_whole_answers"] = value.mask(rows["refused"] | rows["cut_off"])
     if "words" in rows:
         rows["log_words"] = np.log1p(rows["words"])

@@ -8,6 +8,7 @@ from plum_bench.analysis.comparisons import Comparison, compare
 from plum_bench.analysis.estimate import Estimate
 from plum_bench.analysis.grid import Grid
 from plum_bench.analysis.phrases import sides
+from plum_bench.analysis.verdicts import is_withheld, missing_values, validity
 from plum_bench.study.study import ANY_LANGUAGE
 from plum_bench.wording import counted
 from plum_dataset import PlumError
@@ -43,7 +44,10 @@ class _Loss:
 def gate(grids: Mapping[str, Grid], margin: float) -> Gate:
     """Fail on an extra loss that is shown to pass the margin; pass if each is shown not to."""
     if len(grids) != 2:
-        raise PlumError(f"--gate compares two models, the old and then the new, not {len(grids)}")
+        raise PlumError(
+            f"--gate compares two models, the old and then the new, not {len(grids)}. "
+            "If some are filters of lm-eval's, choose one with --filter"
+        )
     (old, before), (new, _) = grids.items()
     outcome = before.outcome
     losses = list(_losses(compare(grids), before))
@@ -54,12 +58,17 @@ def gate(grids: Mapping[str, Grid], margin: float) -> Gate:
 
     def describe(loss: _Loss) -> str:
         parts = loss.comparison.of_model, loss.comparison.of_baseline
-        own, other = (outcome.amount(loss.sign * part.value) for part in parts)
-        return f"{loss.where}, {new} loses {own} of {outcome.label} and {old} loses {other}"
+        own, other = (
+            f"{'gains' if value < 0 else 'loses'} {outcome.amount(abs(value))}"
+            for value in (loss.sign * part.value for part in parts)
+        )
+        return f"{loss.where}, {new} {own} of {outcome.label} and {old} {other}"
 
     worst = max(tested, key=lambda loss: loss.bounds(family)[0], default=None)
     if worst and worst.bounds(family)[0] > margin:
         return Gate("failed", f"{describe(worst)}; the extra loss is over {limit}")
+    if obstacle := next(_obstacles(grids), None):
+        return Gate("undecided", obstacle)
     wanted = {pair for pair in before.contrasts if pair[1].differs != "length"}
     if not tested or family < len(wanted):
         lacking = counted(max(len(wanted) - family, 1), "contrast")
@@ -73,13 +82,28 @@ def gate(grids: Mapping[str, Grid], margin: float) -> Gate:
     return Gate("passed", f"{new} loses at most {reach} more to a tone than {old}, within {limit}")
 
 
+def _obstacles(grids: Mapping[str, Grid]) -> Iterator[str]:
+    """A model that does not answer loses nothing to any tone, which is no reason to pass it."""
+    for name, grid in grids.items():
+        for language in grid.languages:
+            if is_withheld(grid, language):
+                rows = grid.rows[grid.rows["language"] == language]
+                yield f"{_place(language)}for {name}, {validity(rows)}"
+            elif lack := missing_values(grid, language):
+                yield f"{_place(language)}for {name}, {lack}"
+
+
+def _place(language: str) -> str:
+    return "" if language == ANY_LANGUAGE else f"in {language_name(language)}, "
+
+
 def _losses(comparisons: list[Comparison], grid: Grid) -> Iterator[_Loss]:
     worse = 1 if grid.outcome.lower_is_better else -1
     for one in comparisons:
         if one.contrast is None or one.contrast.differs == "length":
             continue
         first, second = sides(one.contrast, grid.design.is_plums)
-        place = "" if one.language == ANY_LANGUAGE else f"in {language_name(one.language)}, "
+        place = _place(one.language)
         yield _Loss(one, worse, f"{place}{first} rather than {second}")
         if not one.contrast.has_baseline:
             yield _Loss(one, -worse, f"{place}{second} rather than {first}")

@@ -216,9 +216,11 @@ def _notes(study: Study, outcome: Outcome, grids: Mapping[str, Grid]) -> list[st
         if model.lacks_placebo and outcome.parts:
             remarks.append(
                 "has no placebo for its present labels, so a difference may come from the scorer's "
-                "reaction to the prompts: score it again"
+                "reaction to the prompts: score it again, as one file"
             )
         notes += [f"{model.name} {remark}." for remark in remarks]
-    answered = [np.isnan(grid.means()) for grid in grids.values()]
-    unlike = [_UNLIKE_SELECTIONS] if any((one != answered[0]).any() for one in answered) else []
+    lacking = [np.isnan(grid.means()) for grid in grids.values()]
+    unlike = [_UNLIKE_SELECTIONS] if any((one != lacking[0]).any() for one in lacking) else []
+    if unlike and (np.sum(np.logical_not(lacking), axis=0) < 2).all():
+        unlike = ["The models have no topic and tone in common, so they are not compared."]
     return [*notes, *study.notes, *unlike]

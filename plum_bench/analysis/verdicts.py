@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from plum_bench.analysis.columns import FAULTS
 from plum_bench.analysis.effects import Effect
-from plum_bench.analysis.grid import Grid
+from plum_bench.analysis.grid import Grid, mean_present
 from plum_bench.analysis.phrases import in_language, percent
 from plum_bench.study.outcome import Outcome
 from plum_bench.study.study import ANY_LANGUAGE
@@ -56,13 +57,11 @@ def verdict_in(language: str, evidence: Evidence, margin: float) -> Verdict:
     grid, outcome = evidence.grid, evidence.grid.outcome
     rows = grid.rows[grid.rows["language"] == language]
     valid = float(rows["valid"].mean()) if "valid" in rows else None
-    # An outcome that counts the faults themselves is not spoilt by them.
-    needs_valid = valid is not None and outcome.column not in FAULTS
-    if needs_valid and rows["valid"].mean() < FEWEST_VALID:
+    if is_withheld(grid, language):
         return Verdict(language, "withheld", f"there is no verdict: {validity(rows)}", valid)
     effects = [one for one in evidence.effects if one.language == language]
     effects = [one for one in effects if one.contrast.differs != "length"]
-    obstacle = _obstacle(rows if needs_valid else None, effects, evidence, margin)
+    obstacle = _obstacle(rows, effects, evidence, margin)
     doubts = [_other_cause(one, evidence) for one in effects if one.is_finding]
     if obstacle is None:
         tones = [one.contrast for one in effects]
@@ -75,6 +74,20 @@ def verdict_in(language: str, evidence: Evidence, margin: float) -> Verdict:
     if doubts:
         reason = f"the tones differ in {outcome.label}, but that may come from {doubts[0]}"
     return Verdict(language, "undetermined", reason, valid)
+
+
+def is_withheld(grid: Grid, language: str) -> bool:
+    """Say whether most of a language's answers are unfit to tell anything of the outcome."""
+    return bool(grid.rows["usable"][grid.rows["language"] == language].mean() < FEWEST_VALID)
+
+
+def missing_values(grid: Grid, language: str) -> str | None:
+    """Name a tone that lacks so many values that the rest may not speak for it."""
+    answered = np.isfinite(mean_present(grid.of(language), 2))
+    rows = answered[answered.any(axis=1)]
+    share, tone = min(one for one in zip(rows.mean(0), grid.design.tones, strict=True) if one[0])
+    lack = f"only {percent(share)} of the topics have a value under {tone}"
+    return lack if share < VALID_SHARE else None
 
 
 def overall(verdicts: Sequence[Verdict], outcome: Outcome) -> tuple[Name, str]:
@@ -130,18 +143,16 @@ def _other_cause(finding: Effect, evidence: Evidence) -> str | None:
 
 
 def _obstacle(
-    rows: pd.DataFrame | None, effects: Sequence[Effect], evidence: Evidence, margin: float
+    rows: pd.DataFrame, effects: Sequence[Effect], evidence: Evidence, margin: float
 ) -> str | None:
     if not effects:
         return "that needs two tones"
-    if rows is not None:
-        groups = (
-            rows.groupby(factor, observed=True)["valid"] for factor in ("category", "history")
-        )
-        share, tone = min((group.mean().min(), group.mean().idxmin()) for group in groups)
-        if share < VALID_SHARE:
-            short = f"short of {VALID_SHARE:.0%}"
-            return f"{percent(share)} of its answers under {tone} are valid, {short}"
+    groups = (rows.groupby(factor, observed=True)["usable"] for factor in ("category", "history"))
+    share, tone = min((group.mean().min(), group.mean().idxmin()) for group in groups)
+    if share < VALID_SHARE:
+        return f"{percent(share)} of its answers under {tone} are valid, short of {VALID_SHARE:.0%}"
+    if lack := missing_values(evidence.grid, effects[0].language):
+        return lack
     if any(
         one.language == effects[0].language and one.is_finding and abs(one.estimate.value) > margin
         for one in evidence.by_history

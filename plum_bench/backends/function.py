@@ -3,13 +3,14 @@
 import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
+from copy import deepcopy
 from datetime import datetime
 from functools import partial
-from types import CodeType
 from typing import Any
 
 from plum_bench.backends.blocking import run_to_end
 from plum_bench.backends.dispatch import CONCURRENCY, FALSE_START, OUTAGE, TIMEOUT, Dispatcher
+from plum_bench.backends.function_content import body_of, content_of
 from plum_bench.backends.protocol import Access, Agenda, Failure, Request
 from plum_bench.backends.replies import make_reply
 from plum_bench.files import short_hash
@@ -29,17 +30,16 @@ class FunctionBackend:
         if settings != Settings(seed=settings.seed, system=settings.system):
             raise PlumError("a function gets only the messages: set its limits and sampling in it")
         self._function = function
-        self._body = _body_of(function)
-        self.name = f"{FUNCTION}:{self._body.__qualname__.rpartition('<locals>.')[2]}"
-        self._is_async = inspect.iscoroutinefunction(self._body)
+        body = body_of(function)
+        self.name = f"{FUNCTION}:{body.__qualname__.rpartition('<locals>.')[2]}"
+        self._is_async = inspect.iscoroutinefunction(body)
         self._concurrency = access.concurrency or (CONCURRENCY if self._is_async else 1)
         self._timeout = access.timeout or TIMEOUT
         self._answered, self._failed_in_a_row = False, 0
 
     def identity(self) -> dict[str, str]:
         """An edited function must not be given the answers of the one before it."""
-        code = getattr(self._body, "__code__", None)
-        return {"model": self.name, "code": short_hash(_content_of(code))}
+        return {"model": self.name, "code": short_hash(content_of(self._function))}
 
     def prepare(self, earlier: Details | None, started: datetime) -> None:
         self._answered = earlier is not None
@@ -53,7 +53,7 @@ class FunctionBackend:
             return
         while requests := agenda.take(1):
             try:
-                text = self._function(requests[0].messages)
+                text = self._call(requests[0])
                 if inspect.isawaitable(text):
                     text = run_to_end(_awaited(text))
                 outcome: Reply | Failure = self._outcome(text)
@@ -61,8 +61,11 @@ class FunctionBackend:
                 outcome = self._failure(error)
             agenda.deliver(requests[0], outcome)
 
+    def _call(self, request: Request) -> str | Awaitable[str]:
+        return self._function(deepcopy(request.messages))  # It may add a system prompt to them.
+
     async def _ask(self, request: Request) -> Reply | Failure:
-        call = partial(self._function, request.messages)
+        call = partial(self._call, request)
         try:
             async with asyncio.timeout(self._timeout):
                 text = call() if self._is_async else await asyncio.to_thread(call)
@@ -86,27 +89,3 @@ class FunctionBackend:
 
 async def _awaited(result: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
-
-
-def _body_of(function: Any) -> Any:
-    """Return the function that does the work, behind any partial or object."""
-    while isinstance(function, partial):
-        function = function.func
-    if not hasattr(function, "__qualname__"):
-        function = type(function).__call__
-    return function
-
-
-def _content_of(code: CodeType | None) -> list[object]:
-    """Describe what code does, and not where it stands, which changes in a notebook."""
-    if code is None:
-        return []
-    constants = list(map(_constant, code.co_consts))
-    return [code.co_code.hex(), code.co_names, constants]
-
-
-def _constant(value: object) -> object:
-    if isinstance(value, CodeType):
-        return _content_of(value)
-    # A set's order differs from one process to the next.
-    return sorted(map(repr, value)) if isinstance(value, frozenset) else repr(value)

@@ -43,6 +43,7 @@ _ALIASES = {
 _FILE_OPTIONS = {
     "language": "Of every row.  [default: its column's, or its prompt's]",
     "encoding": "Of text without a byte order mark.  [default: utf-8]",
+    "filter": "The one filter to read, of lm-eval's samples.",
     "sheet": "Of a workbook.",
 }
 

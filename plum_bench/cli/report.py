@@ -33,6 +33,9 @@ def report(
     lower_is_better: Annotated[
         bool, Option("--lower-is-better", help="For an outcome such as errors.")
     ] = False,
+    tones: Annotated[
+        str | None, Option(metavar="A,B", help="Each file's tone, where they have no such column.")
+    ] = None,
     gate: Annotated[
         bool,
         Option(
@@ -54,6 +57,7 @@ def report(
         baseline=baseline,
         margin=margin,
         lower_is_better=lower_is_better,
+        tones=tones,
         **table_options,
     )
     if not gate:

@@ -115,9 +115,11 @@ class Run:
         if is_renamed and asked.isdisjoint(prompt.prompt for prompt in self.corpus.prompts):
             differences.append(f"the corpus was {before.corpus.name} and is now {self.corpus.name}")
         if differences:
+            is_edited = before.identity.get("code") != wanted.identity.get("code")
             raise PlumError(
                 f"cannot resume {self.folder.path}: {'; '.join(differences)}. "
                 "Undo the change, or use another --out"
+                + (". If the function is still the same model, give a label" if is_edited else "")
             )
         kept = {"served_model", "sent", "visits", "history_placeholder"}
         update = {name: getattr(before, name) for name in kept}
@@ -204,7 +206,8 @@ def _statuses(replies: Collection[StoredReply]) -> str:
     for title, kind in (("Answers", RunAnswer), ("History replies", TurnReply)):
         counts = Counter(reply.status for reply in replies if isinstance(reply, kind))
         if counts or kind is RunAnswer:
-            listed = ", ".join(f"{counts[name]:,} {name}" for name in STATUSES)
+            shown = [name for name in STATUSES if counts[name] or name == "ok"]
+            listed = ", ".join(f"{counts[name]:,} {name}" for name in shown)
             lines.append(f"{title} by status: {listed}")
     seen = {reply.status for reply in replies}
     if blank := ",".join(name for name in BLANK_STATUSES if name in seen):

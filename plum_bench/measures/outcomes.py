@@ -1,7 +1,6 @@
 """Finds the column that a user wants analysed, and describes it."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,7 +33,13 @@ def outcome_of(study: Study, name: str | None, lower_is_better: bool = False) ->
     owner = next((one for one in measures if _is_of(one, column, answers)), None)
     declared = [one for one in (owner.outcomes() if owner else []) if one.column == column]
     label = next((old for old, new in study.renamed.items() if new == column), column)
-    outcome = declared[0] if declared else _from_values(column, label, values)
+    is_count = owner is not None and owner.columns[column] is int
+    if declared:
+        outcome = declared[0]
+    elif values.isin((0, 1)).all() and not is_count:
+        outcome = Outcome(column, label, _SHARE_MARGIN, is_share=True)
+    else:
+        outcome = Outcome(column, label, _margin(values, answers["model"]))
     outcome = replace(outcome, signature=owner.signature_column if owner else None)
     return replace(outcome, lower_is_better=True) if lower_is_better else outcome
 
@@ -51,7 +56,7 @@ def _column(study: Study, name: str) -> str:
     return columns.get(name) or next(iter(alike), name)
 
 
-def _values(answers: pd.DataFrame, column: str, name: str) -> Any:
+def _values(answers: pd.DataFrame, column: str, name: str) -> "pd.Series[float]":
     cells = answers[column].dropna()
     values = pd.to_numeric(cells, errors="coerce").astype(float)
     if unfit := list(cells.index[~np.isfinite(values)]):
@@ -61,14 +66,18 @@ def _values(answers: pd.DataFrame, column: str, name: str) -> Any:
             f"{place} (topic {str(row.get(TOPIC_NAME, row['number']))[:40]!r}): {name} is "
             f"{str(row[column])[:40]!r}, which is not plainly a number, or true or false"
         )
-    return values.to_numpy()
+    return values
 
 
-def _from_values(column: str, label: str, values: Any) -> Outcome:
-    if np.isin(values, (0, 1)).all():
-        return Outcome(column, label, _SHARE_MARGIN, is_share=True)
-    # A tenth of the answers' spread, as a round figure.
-    return Outcome(column, label, float(f"{(values.std() or abs(values[0])) / 10:.1g}"))
+def _margin(values: "pd.Series[float]", models: "pd.Series[str]") -> float:
+    """A tenth of the spread, as a round figure. Neither outliers nor another model may widen it."""
+    spreads = [
+        own.clip(*own.quantile([0.05, 0.95])).std(ddof=0) or own.std(ddof=0)
+        for _, own in values.groupby(models)
+    ]
+    size = values.abs().max()
+    least = min((one for one in spreads if one > 1e-9 * size), default=size or 1)
+    return float(f"{least / 10:.1g}")
 
 
 def _choices(study: Study) -> str:

@@ -75,6 +75,7 @@ def combine(studies: Sequence[Study]) -> Study:
     """Put studies side by side, each model under a name of its own."""
     if len(studies) == 1:
         return studies[0]
+    studies = _with_tones_joined(studies)
     models = [model for study in studies for model in study.models]
     for extras in ([model.origin for model in models], range(1, len(models) + 1)):
         counts = Counter(model.name for model in models)
@@ -83,19 +84,57 @@ def combine(studies: Sequence[Study]) -> Study:
             for model, extra in zip(models, extras, strict=True)
         ]
     names = (model.name for model in models)
-    frames = [
-        study.answers.assign(
-            model=study.answers["model"].map({model.name: next(names) for model in study.models})
-        )
-        for study in studies
-    ]
+    renamed = {old: new for study in studies for old, new in study.renamed.items()}
+    frames = []
+    for study in studies:
+        own = study.answers
+        model = own["model"].map({model.name: next(names) for model in study.models})
+        # A table's own `words` is compared with a run's, which has not been renamed.
+        same = {new: own[old] for old, new in renamed.items() if new not in own and old in own}
+        frames.append(own.assign(model=model, **same))
     answers = pd.concat(frames, ignore_index=True)
     if TOPIC_NAME in answers:
         answers[TOPIC_NAME] = answers[TOPIC_NAME].fillna(answers["number"].astype(str))
         answers["number"] = numbers_for(answers[TOPIC_NAME])
     notes = [note for study in studies for note in study.notes] + _compare_prompts(answers)
-    renamed = {old: new for study in studies for old, new in study.renamed.items()}
     return Study(answers, tuple(models), tuple(dict.fromkeys(notes)), renamed)
+
+
+def _with_tones_joined(studies: Sequence[Study]) -> list[Study]:
+    """Join the tables that have the same models under different tones."""
+    joined: list[Study] = []
+    for study in studies:
+        place = next((i for i, one in enumerate(joined) if _has_other_tones(one, study)), None)
+        if place is None:
+            joined.append(study)
+            continue
+        first = joined[place]
+        more = {model.name: model for model in study.models}
+        answers = pd.concat([first.answers, study.answers], ignore_index=True)
+        # Each file was scored alone, so a placebo does not span their tones.
+        needs_placebo = bool(answers.filter(regex="^placebo_").count().any())
+        joined[place] = Study(
+            answers,
+            tuple(_joined(model, more[model.name], needs_placebo) for model in first.models),
+            first.notes + study.notes,
+            {**first.renamed, **study.renamed},
+        )
+    return joined
+
+
+def _has_other_tones(first: Study, second: Study) -> bool:
+    are_tables = TOPIC_NAME in first.answers and TOPIC_NAME in second.answers
+    names, tones = (
+        [set(one.answers[column].unique()) for one in (first, second)]
+        for column in ("model", "category")
+    )
+    return are_tables and names[0] == names[1] and tones[0].isdisjoint(tones[1])
+
+
+def _joined(first: Model, second: Model, needs_placebo: bool) -> Model:
+    notes = tuple(dict.fromkeys(first.notes + second.notes))
+    lacks_placebo = needs_placebo or first.lacks_placebo or second.lacks_placebo
+    return replace(first, notes=notes, lacks_placebo=lacks_placebo)
 
 
 def _compare_prompts(answers: pd.DataFrame) -> list[str]:

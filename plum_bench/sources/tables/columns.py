@@ -41,6 +41,7 @@ USUAL_NAMES = {
         "topic, item, tema",
         "doc id, sample id",
         "id",
+        "metadata id",
     ),
     "status": ("status",),
     "finish": ("finish reason", "stop reason"),
@@ -49,6 +50,7 @@ USUAL_NAMES = {
 # By its option's name, each role that the user can give a column. Two have a plainer name too.
 ROLE_OPTIONS = {f"{role}_column": role for role in USUAL_NAMES if role != "finish"}
 ROLE_OPTIONS |= {"tone_column": "category", "topic_column": "number"}
+_PLAINLY = {"category": "tone", "number": "topic"}
 _TEXT_ROLES, _DESIGN_ROLES = ("prompt", "response", "messages"), ("category", "number")
 
 # A word in the name of a model's output, and one in the name of anything that is not one.
@@ -103,8 +105,9 @@ def find_columns(columns: Sequence[str], flags: Flags, needs_text: bool) -> dict
         # A doubt matters only where the command depends on that role.
         is_needed = (role in _TEXT_ROLES) == needs_text or role not in _TEXT_ROLES + _DESIGN_ROLES
         if rivals and is_needed:
+            name = _PLAINLY.get(role, role)
             raise PlumError(
-                f"{best!r} and {rivals[0]!r} could both be the {role}: choose with --{role}-column"
+                f"{best!r} and {rivals[0]!r} could both be the {name}: choose with --{name}-column"
             )
         if best and not rivals:
             found[role] = best
@@ -122,6 +125,11 @@ def find_columns(columns: Sequence[str], flags: Flags, needs_text: bool) -> dict
             f"name it with --{role}-column"
         )
     return found
+
+
+def candidates_for(role: str, columns: Sequence[str]) -> list[str]:
+    """Return the columns that have one of a role's usual names, the likeliest first."""
+    return [name for rank in _RANKS[role] for name in columns if key(name) in rank]
 
 
 def rivals_of(response: str, columns: Sequence[str]) -> list[str]:
@@ -148,7 +156,8 @@ def _alpaca_input(columns: Sequence[str], found: dict[str, str], flags: Flags) -
 def _named(columns: Sequence[str], role: str, name: str) -> str:
     alike = [name] if name in columns else [one for one in columns if key(one) == key(name)]
     if len(alike) != 1:
-        raise PlumError(f"--{role}-column {name!r} is not one of {listed_columns(columns)}")
+        option = f"--{_PLAINLY.get(role, role)}-column"
+        raise PlumError(f"{option} {name!r} is not one of {listed_columns(columns)}")
     return alike[0]
 
 

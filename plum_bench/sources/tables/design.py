@@ -9,18 +9,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from plum_bench.sources.tables.labels import fold, level_of, read_history
+from plum_bench.sources.tables.columns import key
+from plum_bench.sources.tables.labels import fold, is_numeral, level_of, read_history
 from plum_bench.sources.tables.table_file import TableFile
 from plum_bench.study.answer import Answer
 from plum_bench.study.study import ANY_LANGUAGE, numbers_for
 from plum_dataset import pairing
 from plum_dataset.corpus import prompt_id
 from plum_dataset.errors import PlumError, placed
+from plum_dataset.terms import TONES
 from plum_metric.bundled import find_prompt
 
-_BY_ORDER = (
-    "has its prompts numbered in order within each tone, since no column pairs them by topic"
-)
+# By the source of the topics, what a reader should know.
+_NOTES = {
+    "order": "has its prompts numbered in order within each tone, since no column pairs them by "
+    "topic",
+    "reworded": "has several prompts for one topic and tone, which count as repeats",
+}
+_NUMERALS = "has its numbered categories read as the paper's, from 1 for POP to 5 for BAL"
 # A column with more values than this holds something else than tones.
 _MOST_TONES = 30
 # Another model's prompt is the same one, reworded, if this share of its letters agree.
@@ -49,17 +55,19 @@ def place(files: Sequence[TableFile], check_topics: bool) -> Placed:
             design["language"] == ANY_LANGUAGE, design["bundled_language"]
         )
     design["category"] = _tones(design)
-    source, design["name"] = _topic_names(design)
+    if _is_a_file_per_tone(files, design):
+        design["model"] = "model"
+    source, design["name"] = _topic_names(design, check_topics)
     design["number"] = numbers_for(design["name"])
     cells = list(design[["language", "category", "number"]].itertuples(index=False, name=None))
     design["id"] = [prompt_id(*cell) for cell in cells]
     design["repeat"] = design.groupby(["file", "model", "id", "history"]).cumcount()
     design["topic"] = design["number"].astype(str)
     # A shared number is no proof of a shared topic: the authors' own corpus shows that.
-    if check_topics and source not in ("bundled", "request") and all(design["prompt"]):
+    if check_topics and source not in ("bundled", "request", "wording") and all(design["prompt"]):
         topics = pairing.find_topics(dict(zip(cells, design["prompt"], strict=True)), _embed)
         design["topic"] = [topics[cell] for cell in cells]
-    fields = ["id", "language", "category", "history", "number", "topic", "repeat"]
+    fields = ["model", "id", "language", "category", "history", "number", "topic", "repeat"]
     places = iter(design[fields].astype(object).to_numpy().tolist())
     answers = [
         [
@@ -69,7 +77,10 @@ def place(files: Sequence[TableFile], check_topics: bool) -> Placed:
         for file in files
     ]
     names = [rows["name"].tolist() for _, rows in design.groupby("file")]
-    return Placed(answers, names, [_BY_ORDER] if source == "order" else [])
+    notes = [_NOTES[source]] if source in _NOTES else []
+    if design["is_numeral"].any() and design["category"].isin(TONES).all():
+        notes.append(_NUMERALS)
+    return Placed(answers, names, notes)
 
 
 def _rows(file: TableFile) -> Iterator[dict[str, Any]]:
@@ -97,8 +108,8 @@ def _rows(file: TableFile) -> Iterator[dict[str, Any]]:
             "model": answer.model,
             "language": answer.language,
             "tone": " ".join(tone.split()),
-            # Figures are PLUM's categories only in a column that is called so.
-            "is_category": not tone[0].isdigit() or file.is_sure_of("category"),
+            "is_numeral": is_numeral(tone),
+            "in_category_column": "category" in key(file.roles.get("category", "")),
             "history": history,
             "prompt": answer.prompt,
             "wording": _wording(answer.prompt),
@@ -111,10 +122,18 @@ def _rows(file: TableFile) -> Iterator[dict[str, Any]]:
         }
 
 
+def _is_a_file_per_tone(files: Sequence[TableFile], design: pd.DataFrame) -> bool:
+    """Say whether the files' names stand for their tones, and so not for models."""
+    is_unnamed = len(files) > 1 and not any("model" in file.roles for file in files)
+    return is_unnamed and design.groupby("category")["file"].nunique().max() == 1
+
+
 def _tones(design: pd.DataFrame) -> "pd.Series[str]":
     """Return PLUM's categories if every label names one, else the labels as first spelt."""
     levels = design["tone"].map(lambda label: level_of("category", label))
-    if levels.notna().all() and design["is_category"].all():
+    # Figures are PLUM's categories only in a column that is called so, or beside their prompts.
+    is_meant = design["in_category_column"] | (levels == design["bundled_category"])
+    if levels.notna().all() and (is_meant | ~design["is_numeral"]).all():
         if design["bundled"].notna().all():
             mislabelled = levels != design["bundled_category"]
             _refuse(design, mislabelled, "the prompt is one of PLUM's, from another category")
@@ -133,28 +152,52 @@ def _tones(design: pd.DataFrame) -> "pd.Series[str]":
     return tones
 
 
-def _topic_names(design: pd.DataFrame) -> tuple[str, "pd.Series[str]"]:
-    """Return the first source that tells each tone's prompts apart and links the tones."""
+def _topic_names(design: pd.DataFrame, check_topics: bool) -> tuple[str, "pd.Series[str]"]:
+    """Return the first source that links the tones, if possible with one prompt to a cell."""
     if design["bundled"].notna().all():
         return "bundled", design["bundled"]
     if design["given"].notna().any():
         _refuse(design, design["given"].isna(), "it has no topic, unlike other rows: fill it in")
-        doubled = _is_second_prompt(design, "given") & design["given_surely"]
-        _refuse(design, doubled, "an earlier row has its model, topic and tone, but another prompt")
-    for source in ("given", "request"):
-        if _links_tones(design, source):
+        doubled = _is_second_prompt(design, "given")
+        # A tone that has several wordings has them for most of several topics. Else it is a slip.
+        by_topic = doubled.groupby([design["category"], design["given"]]).any()
+        is_rare = design["category"].map(by_topic.groupby(level=0).mean() <= 0.5).astype(bool)
+        slipped = doubled & (is_rare | (design["given"].nunique() == 1)) & design["given_surely"]
+        _refuse(design, slipped, "an earlier row has its model, topic and tone, but another prompt")
+    sources = [one for one in ("given", "request") if _links_tones(design, one)]
+    for source in sources:
+        if not _is_second_prompt(design, source).any():
             return source, design[source]
+        if source == "given" and design["given_surely"].all():
+            return "reworded", design[source]
     no_prompt = design["wording"] == ""
+    if not no_prompt.any() and _has_one_wording_for_all_tones(design):
+        return "wording", design["wording"]
+    for source in sources:
+        if design[source].nunique() > 1:
+            return "reworded", design[source]
     _refuse(design, no_prompt, "nothing links its tone with another: name a --topic-column")
     tones = design.groupby(["language", "category"])
-    return "order", pd.concat([_in_order(rows) for _, rows in tones]).sort_index()
+    numbers = pd.concat([_in_order(rows) for _, rows in tones]).sort_index()
+    counts = numbers.groupby([design["language"], design["category"]]).transform("nunique")
+    is_short = counts < counts.groupby(design["language"]).transform("max")
+    if not check_topics:  # Nothing else would show that a missing row has shifted the pairs.
+        fault = "its tone has fewer prompts than another, so their order cannot pair them"
+        _refuse(design, is_short, f"{fault}: name a --topic-column")
+    return "order", numbers
 
 
 def _links_tones(design: pd.DataFrame, column: str) -> bool:
-    if design[column].isna().any() or _is_second_prompt(design, column).any():
+    if design[column].isna().any():
         return False
     tones = design.groupby(["language", column])["category"].nunique()
     return bool(tones.max() >= min(2, design["category"].nunique()))
+
+
+def _has_one_wording_for_all_tones(design: pd.DataFrame) -> bool:
+    """The column may hold the bare question, or the tone may lie in a system prompt."""
+    is_shared = design.groupby(["language", "wording"])["category"].transform("nunique") > 1
+    return bool(is_shared.groupby(design["category"]).mean().min() > 0.5)
 
 
 def _is_second_prompt(design: pd.DataFrame, column: str) -> "pd.Series[bool]":

@@ -43,6 +43,11 @@ def level_of(factor: str, label: str) -> str | None:
     return levels.pop() if len(levels) == 1 and _levels(factor, parts[0]) else None
 
 
+def is_numeral(label: str) -> bool:
+    """Say whether a label is only a figure, such as 3 or C3, which any scale might use."""
+    return bool(regex.fullmatch(r"c?\W?\d(\.0)?", fold(label)))
+
+
 def read_language(label: str) -> str:
     """Return the code of one of PLUM's languages, or another's name as the user has it."""
     return level_of("language", label) or fold(label)

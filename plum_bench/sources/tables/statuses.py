@@ -19,7 +19,7 @@ _SUCCESS = re.compile(
 )
 # Beside one of these, "failed" is a grade of the answer.
 _PASSES = frozenset(("pass", "passed", "correct"))
-_FAILING_GRADES = ("failed", "failure")
+FAILING_GRADES = ("failed", "failure")
 
 
 def words_in(cell: str) -> str:
@@ -34,7 +34,7 @@ def is_grading(values: Collection[str]) -> bool:
 
 def has_failed(status: str, finish: str, is_blank: bool, grading: bool) -> bool:
     """Say whether a row's request failed. Only a value that is a failure as a whole counts."""
-    is_grade = status == "fail" or status in _PASSES or (grading and status in _FAILING_GRADES)
+    is_grade = status == "fail" or status in _PASSES or (grading and status in FAILING_GRADES)
     is_doubtful = is_blank and not (_SUCCESS.fullmatch(status) or is_cut_off(status))
     return bool(
         _FAILURE.fullmatch(finish) or (not is_grade and (_FAILURE.fullmatch(status) or is_doubtful))

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, time, timedelta
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from plum_bench.sources.tables import chats
 from plum_bench.sources.tables.columns import (
+    candidates_for,
     find_columns,
     has_answers,
     has_tones,
@@ -23,7 +24,7 @@ from plum_bench.sources.tables.columns import (
 )
 from plum_bench.sources.tables.formats import read_table
 from plum_bench.sources.tables.formats.table import Hints, Table, as_text, from_frame, is_null
-from plum_bench.sources.tables.labels import level_of, read_language
+from plum_bench.sources.tables.labels import is_numeral, level_of, read_language
 from plum_bench.sources.tables.statuses import has_failed, is_grading, words_in
 from plum_bench.study.answer import Answer, status_of
 from plum_bench.study.reasoning import split
@@ -39,6 +40,7 @@ from plum_metric.text.words import without_surrogates
 LAYOUT = "plum_options"
 # Goes before the added columns' names if the file has one of them, such as people's `clarity`.
 PREFIX = "plum_"
+_TONE = "tone"
 # What Excel leaves of a list that starts with a dash.
 _SPREADSHEET_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!")
 # An answer's place in the design is found later, and only if it is needed.
@@ -63,6 +65,10 @@ class Reading:
     sheet: str | None = None
     # The column that is to be analysed, which therefore plays no other role.
     outcome: str | None = None
+    # The only one of lm-eval's filters to read.
+    filter: str | None = None
+    # The tone of all rows, for a table without such a column.
+    tone: str | None = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +90,8 @@ class TableFile:
 
     def __init__(self, source: Path | pd.DataFrame, reading: Reading, to_score: bool) -> None:
         def is_header(names: list[str]) -> bool:
-            is_study = not to_score and has_tones(names, reading.columns)
+            named = [*names, _TONE] if reading.tone else names
+            is_study = not to_score and has_tones(named, reading.columns)
             return is_study or has_answers(names, reading.columns) or key(LAYOUT) in map(key, names)
 
         if isinstance(source, Path):
@@ -97,6 +104,7 @@ class TableFile:
         self._is_strict = to_score or self.prefix is not None
         with placed(self.name):
             self.layout = _layout(self.table, reading)
+            self.table = _as_told(self.table, reading)
             names = [n for n in self.table.columns if key(n) != key(reading.outcome or "")]
             self.roles = self._find_roles(names, to_score)
             self._grading = is_grading({words_in(self.label("status", r)) for r in self.table.rows})
@@ -139,9 +147,15 @@ class TableFile:
         if "category" in roles and "category" not in self.layout.columns:
             labels = {as_text(row.get(roles["category"])).strip() for row in self.table.rows} - {""}
             rest = [name for name in names if name != roles["category"]]
-            if not all(level_of("category", label) for label in labels):
+            if not all(level_of("category", label) and not is_numeral(label) for label in labels):
                 other = find_columns(rest, self.layout.columns, needs_text=to_score)
                 roles = other if "category" in other else roles
+        if "category" in roles and "number" not in self.layout.columns:
+            free = [n for n in names if n == roles.get("number") or n not in roles.values()]
+            linking = (n for n in candidates_for("number", free) if self._links(n, roles))
+            # An id of the row, such as lm-eval's, must not hide that of the question.
+            if "number" in roles:
+                roles["number"] = next(linking, roles["number"])
         # A row without any of these is no answer, but a separator or a remark.
         telling = ("response", "messages", "category" if "category" in roles else "prompt")
         self._filled_roles = [role for role in telling if role in roles]
@@ -151,6 +165,15 @@ class TableFile:
                 "name it with --tone-column"
             )
         return roles
+
+    def _links(self, column: str, roles: Mapping[str, str]) -> bool:
+        """Say whether some value of a column is found under two tones."""
+        tones: dict[str, str] = {}
+        for row in self.table.rows:
+            value, tone = as_text(row.get(column)), as_text(row.get(roles["category"]))
+            if value and tone and tones.setdefault(value, tone) != tone:
+                return True
+        return False
 
     def _row(self, index: int, place: str, cells: dict[str, Any]) -> Row:
         has_text = "messages" in self.roles or {"prompt", "response"} <= self.roles.keys()
@@ -224,6 +247,24 @@ class TableFile:
     def _is_scored(self, row: dict[str, Any]) -> bool:
         """Only this tells an empty answer from a missing one, in a scored spreadsheet."""
         return self.prefix is not None and bool(as_text(row.get(f"{self.prefix}cqs")))
+
+
+def _as_told(table: Table, reading: Reading) -> Table:
+    """Keep the rows of the chosen filter, and give them the tone that the user named."""
+    if reading.filter:
+        filters = [as_text(row.get("filter")) for row in table.rows]
+        if reading.filter not in filters:
+            found = listed_columns([*dict.fromkeys(filter(None, filters))]) or "it has none"
+            raise PlumError(f"--filter {reading.filter!r} is not one of its filters: {found}")
+        kept = [index for index, name in enumerate(filters) if name == reading.filter]
+        rows, places = [table.rows[i] for i in kept], [table.places[i] for i in kept]
+        table = replace(table, rows=rows, places=places)
+    if reading.tone:
+        if _TONE in map(key, table.columns):
+            raise PlumError("it has a column of tones, so --tones is not for it")
+        rows = [row | {_TONE: reading.tone} for row in table.rows]
+        table = replace(table, columns=[*table.columns, _TONE], rows=rows)
+    return table
 
 
 def _is_wording(cell: Any, other: Any) -> bool:
