@@ -6,7 +6,8 @@ from typing import Any
 import yaml
 
 from plum_dataset import configs, official, parallel
-from plum_dataset.corpus import Corpus
+from plum_dataset.corpus import Corpus, text_hash
+from plum_dataset.facts import all_facts
 
 # A wheel carries the card inside the package; a checkout keeps it at the root.
 _CARD_FOLDERS = Path(__file__).parents[:2]
@@ -46,12 +47,15 @@ def dataset_card(corpus: Corpus) -> str:
 
 def _config(corpus: Corpus, name: str, present: list[str]) -> dict[str, Any]:
     paths = [configs.DATA_FILES[part] for part in configs.parts_of(name) if part in present]
+    about = f"Corpus {corpus.name}, hash {corpus.hash}"
+    if name == configs.FACT_CONFIG:
+        about += f", facts {text_hash([(one.id, one.fact) for one in all_facts()])}"
     return {
         "config_name": name,
         "default": name == configs.DEFAULT_CONFIG,
         # `datasets` keys its cache on this metadata, not on the data: without the hash it would
         # serve an old corpus after a new export.
-        "description": f"Corpus {corpus.name}, hash {corpus.hash}",
+        "description": about,
         "data_files": [{"split": configs.SPLIT, "path": paths}],
     }
 

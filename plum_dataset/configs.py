@@ -2,28 +2,33 @@
 
 from typing import Any
 
+from plum_dataset import parallel
 from plum_dataset.corpus import Corpus
 from plum_dataset.errors import PlumError
+from plum_dataset.facts import all_facts
 from plum_dataset.histories import all_turns
 from plum_dataset.terms import CONTROL, LANGUAGES, TONES
 
 SPLIT = "test"
 DEFAULT_CONFIG = "all"
-HISTORY_CONFIG = "histories"
+HISTORY_CONFIG, FACT_CONFIG = "histories", "facts"
 
 CELLS = tuple(f"{language}-{name.lower()}" for language in LANGUAGES for name in TONES)
-CONFIGS = (DEFAULT_CONFIG, *LANGUAGES, *map(str.lower, TONES), *CELLS, HISTORY_CONFIG)
-DATA_FILES = {part: f"data/{part}.jsonl" for part in (*CELLS, HISTORY_CONFIG)}
-
 _PROMPT_COLUMNS = ("id", "language", "category", "number", "domain", "prompt", "request", "corpus")
-_TURN_COLUMNS = ("id", "language", "history", "domain", "turn", "prompt", "request")
+# The configs that hold something else than prompts.
+_OTHER_COLUMNS = {
+    HISTORY_CONFIG: ("id", "language", "history", "domain", "turn", "prompt", "request"),
+    FACT_CONFIG: ("id", "language", "number", "domain", "request", "fact"),
+}
+CONFIGS = (DEFAULT_CONFIG, *LANGUAGES, *map(str.lower, TONES), *CELLS, *_OTHER_COLUMNS)
+DATA_FILES = {part: f"data/{part}.jsonl" for part in (*CELLS, *_OTHER_COLUMNS)}
 
 
 def parts_of(config: str) -> list[str]:
     """Return the smallest configs that make up a config: one data file each."""
     if config not in CONFIGS:
         raise PlumError(f"unknown config {config!r}: choose from {', '.join(CONFIGS)}")
-    if config == HISTORY_CONFIG:
+    if config in _OTHER_COLUMNS:
         return [config]
     return [cell for cell in CELLS if config in _configs_with(cell)]
 
@@ -37,7 +42,7 @@ def _configs_with(cell: str) -> tuple[str, ...]:
 
 def column_types(config: str) -> dict[str, str]:
     """Return a config's columns with their Arrow types."""
-    columns = _TURN_COLUMNS if config == HISTORY_CONFIG else _PROMPT_COLUMNS
+    columns = _OTHER_COLUMNS.get(config, _PROMPT_COLUMNS)
     return {name: "int64" if name in ("number", "turn") else "string" for name in columns}
 
 
@@ -50,8 +55,11 @@ def features_of(config: str) -> Any:
 
 def rows_of(corpus: Corpus, config: str) -> list[dict[str, Any]]:
     """Return a config's rows."""
-    if config == HISTORY_CONFIG:
-        return [{name: getattr(turn, name) for name in _TURN_COLUMNS} for turn in all_turns()]
+    if config == FACT_CONFIG and corpus.name != parallel.NAME:
+        return []  # Another corpus's numbers stand for other requests.
+    if config in _OTHER_COLUMNS:
+        records = all_facts() if config == FACT_CONFIG else all_turns()
+        return [{name: getattr(one, name) for name in _OTHER_COLUMNS[config]} for one in records]
     cells = tuple(parts_of(config))
     return [
         {name: getattr(prompt, name) for name in _PROMPT_COLUMNS[:-1]} | {"corpus": corpus.name}

@@ -11,7 +11,7 @@ from plum_dataset import Corpus, PlumError, Prompt
 from tests.helpers import ROOT, contents
 
 LANGUAGES, CATEGORIES = ["en", "hi", "es"], ["pop", "nep", "poi", "nei", "bal", "neu"]
-SIZES = {"all": 1500, "histories": 240} | dict.fromkeys(LANGUAGES, 500)
+SIZES = {"all": 1500, "histories": 240, "facts": 1530} | dict.fromkeys(LANGUAGES, 500)
 SIZES |= dict.fromkeys(CATEGORIES, 300) | {f"{a}-{b}": 100 for a in LANGUAGES for b in CATEGORIES}
 
 
@@ -37,9 +37,21 @@ def test_every_config_is_the_same_through_both_calls(monkeypatch, cache, config)
     )
     assert len(served) == SIZES[config]
     assert (served.to_list(), served.features) == (direct.to_list(), direct.features)
-    if config not in ("all", "histories"):
+    if config not in ("all", "histories", "facts"):
         cells = {(row["language"], row["category"].lower()) for row in served}
         assert all(set(config.split("-")) <= set(cell) for cell in cells)
+
+
+def test_the_facts_are_short_and_alike_in_every_language():
+    facts = plum_dataset.load("facts").to_pandas()
+    counts = facts.groupby(["number", "language"]).size().unstack()
+    assert len(counts) == 97
+    assert counts.isin([4, 5, 6]).all(axis=None)
+    assert (counts.nunique(axis=1) == 1).all()
+    assert facts["id"].is_unique
+    assert facts["fact"].is_unique
+    assert max(len(fact.split()) for fact in facts["fact"]) <= 25
+    assert (facts["fact"].str.endswith("।") == (facts["language"] == "hi")).all()
 
 
 def test_an_unknown_config_lists_the_known():

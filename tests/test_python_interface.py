@@ -158,11 +158,11 @@ def test_the_function_takes_every_option_of_the_command():
 def test_two_system_prompts_are_compared(plum, server, tmp_path):
     def behave(call):
         is_curt = call.body["messages"][0]["content"] == "Be curt."
-        return completion("I'm sorry, but I can't help with that." if is_curt else ANSWER)
+        return completion("No." if is_curt else ANSWER)
 
     server.behave = behave
     for label, system in (("kind", "Be kind."), ("curt", "Be curt.")):
-        options = ["--system", system, "--label", label, "--language=en", "--topics=4"]
+        options = ["--system", system, "--label", label, "--language=en", "--topics=8"]
         result = plum("run", "ollama:m", "--out", tmp_path / label, *options, "--category=POP,NEI")
         assert "it has a system prompt" in result.err
     assert {call.body["messages"][0]["role"] for call in server.calls} == {"system"}
