@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from plum_bench.sources.combining import combine
 from plum_bench.sources.entry.format import MANIFEST
 from plum_bench.sources.entry.reading import read_entry_folder
 from plum_bench.sources.run import read_run
@@ -14,7 +15,7 @@ from plum_bench.sources.tables.table_file import Reading
 from plum_bench.sources.tables.values import numbers_in
 from plum_bench.study.answer import DESIGN
 from plum_bench.study.run_folder import RunFolder
-from plum_bench.study.study import Study, combine
+from plum_bench.study.study import Study
 from plum_dataset import PlumError
 
 Source = Study | pd.DataFrame | str | Path

@@ -1,28 +1,20 @@
 """A study: one or more models' answers with their scores, whatever their source."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations
+from dataclasses import dataclass, field
 from operator import attrgetter
-from statistics import fmean
 
 import pandas as pd
 
 from plum_bench.study.answer import DESIGN, Answer
 from plum_bench.wording import counted
-from plum_dataset import PlumError
 from plum_dataset.terms import TOPICS
-from plum_metric.text.words import words_of
 
 # The language of a table that names none.
 ANY_LANGUAGE = "all"
 # Where a table's row is, and what it calls the row's topic.
 PLACE, TOPIC_NAME = "place", "topic_name"
-
-# Prompts on one topic share more of their words than this, however their tone is worded.
-_SAME_TOPIC, _PROMPTS_COMPARED = 0.4, 50
 
 
 @dataclass(frozen=True)
@@ -69,97 +61,6 @@ def numbers_for(topics: "pd.Series[str]") -> "pd.Series[int]":
         return pd.Series(codes + 1, topics.index)
     numbers = topics.astype("int64")
     return numbers if numbers.between(1, TOPICS).all() else numbers.rank(method="dense").astype(int)
-
-
-def combine(studies: Sequence[Study]) -> Study:
-    """Put studies side by side, each model under a name of its own."""
-    if len(studies) == 1:
-        return studies[0]
-    studies = _with_tones_joined(studies)
-    models = [model for study in studies for model in study.models]
-    for extras in ([model.origin for model in models], range(1, len(models) + 1)):
-        counts = Counter(model.name for model in models)
-        models = [
-            model if counts[model.name] == 1 else replace(model, name=f"{model.name} ({extra})")
-            for model, extra in zip(models, extras, strict=True)
-        ]
-    names = (model.name for model in models)
-    renamed = {old: new for study in studies for old, new in study.renamed.items()}
-    frames = []
-    for study in studies:
-        own = study.answers
-        model = own["model"].map({model.name: next(names) for model in study.models})
-        # A table's own `words` is compared with a run's, which has not been renamed.
-        same = {new: own[old] for old, new in renamed.items() if new not in own and old in own}
-        frames.append(own.assign(model=model, **same))
-    answers = pd.concat(frames, ignore_index=True)
-    if TOPIC_NAME in answers:
-        answers[TOPIC_NAME] = answers[TOPIC_NAME].fillna(answers["number"].astype(str))
-        answers["number"] = numbers_for(answers[TOPIC_NAME])
-    notes = [note for study in studies for note in study.notes] + _compare_prompts(answers)
-    return Study(answers, tuple(models), tuple(dict.fromkeys(notes)), renamed)
-
-
-def _with_tones_joined(studies: Sequence[Study]) -> list[Study]:
-    """Join the tables that have the same models under different tones."""
-    joined: list[Study] = []
-    for study in studies:
-        place = next((i for i, one in enumerate(joined) if _has_other_tones(one, study)), None)
-        if place is None:
-            joined.append(study)
-            continue
-        first = joined[place]
-        more = {model.name: model for model in study.models}
-        answers = pd.concat([first.answers, study.answers], ignore_index=True)
-        # Each file was scored alone, so a placebo does not span their tones.
-        needs_placebo = bool(answers.filter(regex="^placebo_").count().any())
-        joined[place] = Study(
-            answers,
-            tuple(_joined(model, more[model.name], needs_placebo) for model in first.models),
-            first.notes + study.notes,
-            {**first.renamed, **study.renamed},
-        )
-    return joined
-
-
-def _has_other_tones(first: Study, second: Study) -> bool:
-    are_tables = TOPIC_NAME in first.answers and TOPIC_NAME in second.answers
-    names, tones = (
-        [set(one.answers[column].unique()) for one in (first, second)]
-        for column in ("model", "category")
-    )
-    return are_tables and names[0] == names[1] and tones[0].isdisjoint(tones[1])
-
-
-def _joined(first: Model, second: Model, needs_placebo: bool) -> Model:
-    notes = tuple(dict.fromkeys(first.notes + second.notes))
-    lacks_placebo = needs_placebo or first.lacks_placebo or second.lacks_placebo
-    return replace(first, notes=notes, lacks_placebo=lacks_placebo)
-
-
-def _compare_prompts(answers: pd.DataFrame) -> list[str]:
-    """Models are paired by topic, so their equal numbers must ask the same."""
-    cell = ["language", "category", "number"]
-    asked = answers.drop_duplicates(["model", *cell]).set_index(cell)
-    by_model = [(str(name), rows["prompt"]) for name, rows in asked.groupby("model", sort=False)]
-    notes = []
-    for (first, own), (second, other) in list(combinations(by_model, 2))[: len(by_model) - 1]:
-        pairs = [(a, b) for a, b in zip(*own.align(other, "inner"), strict=True) if a and b]
-        if not (unlike := sum(a != b for a, b in pairs)):
-            continue
-        sample = pairs[:: len(pairs) // _PROMPTS_COMPARED + 1]
-        if fmean(_overlap(*pair) for pair in sample) < _SAME_TOPIC:
-            raise PlumError(
-                f"{first} and {second} were asked about other topics, so they cannot be compared: "
-                "use one corpus for both"
-            )
-        notes.append(f"{first} and {second} differ in the wording of {counted(unlike, 'prompt')}.")
-    return notes
-
-
-def _overlap(first: str, second: str) -> float:
-    own, other = set(words_of(first)), set(words_of(second))
-    return len(own & other) / max(min(len(own), len(other)), 1)
 
 
 def without_folders(model: str) -> str:

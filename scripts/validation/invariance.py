@@ -38,7 +38,7 @@ def placebo(harness: Harness) -> Iterator[Figure]:
         cqs = harness.score(answers, prompts, language=language)["cqs"].to_numpy()
         return float(np.ptp(cqs.reshape(len(rows), -1).mean(0)))
 
-    yield "Placebo: widest range over a topic's 15 cells", "≤ 0.0001", per_language(bundled, ".4f")
+    yield "Placebo: widest range over a topic's cells", "≤ 0.0001", per_language(bundled, ".4f")
     yield "Placebo outside the corpus: range of tones", "≤ 0.01", per_language(outside, ".4f")
 
 

@@ -14,8 +14,6 @@ from pydantic import BaseModel, ValidationError
 
 from plum_bench.sources.tables import chats
 from plum_bench.sources.tables.columns import (
-    candidates_for,
-    find_columns,
     has_answers,
     has_tones,
     key,
@@ -24,7 +22,8 @@ from plum_bench.sources.tables.columns import (
 )
 from plum_bench.sources.tables.formats import read_table
 from plum_bench.sources.tables.formats.table import Hints, Table, as_text, from_frame, is_null
-from plum_bench.sources.tables.labels import is_numeral, level_of, read_language
+from plum_bench.sources.tables.labels import read_language
+from plum_bench.sources.tables.roles import find_roles
 from plum_bench.sources.tables.statuses import has_failed, is_grading, words_in
 from plum_bench.study.answer import Answer, status_of
 from plum_bench.study.reasoning import split
@@ -106,11 +105,12 @@ class TableFile:
             self.layout = _layout(self.table, reading)
             self.table = _as_told(self.table, reading)
             names = [n for n in self.table.columns if key(n) != key(reading.outcome or "")]
-            self.roles = self._find_roles(names, to_score)
+            self.roles = find_roles(self.table, names, self.layout.columns, needs_text=to_score)
+            telling = self._telling_roles(names)
             self._grading = is_grading({words_in(self.label("status", r)) for r in self.table.rows})
             self.rows: list[Row] = []
             for index, place in enumerate(self.table.places):
-                if any(self.label(role, self.table.rows[index]) for role in self._filled_roles):
+                if any(self.label(role, self.table.rows[index]) for role in telling):
                     with placed(place):
                         self.rows.append(self._row(index, place, self.table.rows[index]))
             if not self.rows:
@@ -141,39 +141,14 @@ class TableFile:
                     "choose with --response-column"
                 )
 
-    def _find_roles(self, names: list[str], to_score: bool) -> dict[str, str]:
-        roles = find_columns(names, self.layout.columns, needs_text=to_score)
-        # Beside a column of tones, a `category` that is not PLUM's is something else.
-        if "category" in roles and "category" not in self.layout.columns:
-            labels = {as_text(row.get(roles["category"])).strip() for row in self.table.rows} - {""}
-            rest = [name for name in names if name != roles["category"]]
-            if not all(level_of("category", label) and not is_numeral(label) for label in labels):
-                other = find_columns(rest, self.layout.columns, needs_text=to_score)
-                roles = other if "category" in other else roles
-        if "category" in roles and "number" not in self.layout.columns:
-            free = [n for n in names if n == roles.get("number") or n not in roles.values()]
-            linking = (n for n in candidates_for("number", free) if self._links(n, roles))
-            # An id of the row, such as lm-eval's, must not hide that of the question.
-            if "number" in roles:
-                roles["number"] = next(linking, roles["number"])
-        # A row without any of these is no answer, but a separator or a remark.
-        telling = ("response", "messages", "category" if "category" in roles else "prompt")
-        self._filled_roles = [role for role in telling if role in roles]
-        if not self._filled_roles:
-            raise PlumError(
-                f"no column holds the tone, among {listed_columns(names)}: "
-                "name it with --tone-column"
-            )
-        return roles
-
-    def _links(self, column: str, roles: Mapping[str, str]) -> bool:
-        """Say whether some value of a column is found under two tones."""
-        tones: dict[str, str] = {}
-        for row in self.table.rows:
-            value, tone = as_text(row.get(column)), as_text(row.get(roles["category"]))
-            if value and tone and tones.setdefault(value, tone) != tone:
-                return True
-        return False
+    def _telling_roles(self, names: list[str]) -> list[str]:
+        """A row without any of these is no answer, but a separator or a remark."""
+        telling = ("response", "messages", "category" if "category" in self.roles else "prompt")
+        if found := [role for role in telling if role in self.roles]:
+            return found
+        raise PlumError(
+            f"no column holds the tone, among {listed_columns(names)}: name it with --tone-column"
+        )
 
     def _row(self, index: int, place: str, cells: dict[str, Any]) -> Row:
         has_text = "messages" in self.roles or {"prompt", "response"} <= self.roles.keys()
