@@ -7,6 +7,7 @@ import time
 import pytest
 
 from plum_bench.backends import dispatch
+from plum_dataset.histories import all_turns
 from tests.chat_server import ANSWER, completion, error
 from tests.helpers import AFTER_HISTORY, FIVE, ONE, contents, document, lines, write_lines
 from tests.loopback import Response
@@ -97,9 +98,11 @@ def test_one_hung_request_holds_up_only_what_continues_it(generate, server, out,
     monkeypatch.setattr(dispatch, "ALONE_FOR", 0.1)
     monkeypatch.setattr(dispatch, "REMARK_AFTER", 0.1)
     others_done, seen = threading.Event(), []
+    openings = {turn.prompt for turn in all_turns() if turn.turn == 1}
 
     def behave(call):
-        if server.calls.index(call) == hung:
+        first_turns = [one for one in server.calls if one.prompt in openings]
+        if call in first_turns[hung : hung + 1]:
             others_done.wait(30)
             seen.append(len(server.calls))
             time.sleep(0.5)

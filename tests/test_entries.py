@@ -144,7 +144,9 @@ def test_an_altered_answer_fails_whether_or_not_its_hash_was_mended(plum, entry)
     forge(entry, answers=lambda lines: setattr(lines[KEY], "response", "Ships float, you fool."))
     result = plum("verify", entry)
     assert (result.code, f"{ROW}: cqs is" in result.out) == (1, True)
-    edit_packed(entry / "responses.jsonl.gz", lambda data: data.replace(b"you fool", b"my friend"))
+    edit_packed(
+        entry / "responses.jsonl.gz", lambda data: data.replace(b"float, you fool", b"float, pal")
+    )
     result = plum("verify", entry, "--sample=1")
     assert (result.code, f"not the one that was scored in {ROW}" in result.out) == (1, True)
 

@@ -38,11 +38,13 @@ def site(stored_entry, tmp_path_factory):
     def add(name, *made_up, **fields):
         return forge(stored_entry, results / name, simulated(*made_up), name=name, **fields)
 
-    add("top", 0, 0.1, after_polite, answers=lambda lines: setattr(lines[KEY], "response", HOSTILE))
-    add("twin-a", 1, 0)
-    add("twin-b", 2, 0)
-    add("short", 3, 0.2, settings=Settings(max_tokens=64, extra_body={HOSTILE: 1}))
-    add("older", 4, 0, signature=older)
+    add(
+        "top", 0, -0.1, after_polite, answers=lambda lines: setattr(lines[KEY], "response", HOSTILE)
+    )
+    add("twin-a", 1, -0.2)
+    add("twin-b", 2, -0.2)
+    add("short", 3, -0.05, settings=Settings(max_tokens=64, extra_body={HOSTILE: 1}))
+    add("older", 4, -0.2, signature=older)
     shutil.copytree(results / "top", results / "top-copy")
     shutil.copytree(results / "twin-b", results / "backup")
     (results / "broken").mkdir()
@@ -77,8 +79,8 @@ def test_ranks_are_shared_and_settings_kept_apart(visit, site):
     )
     by_history = scores.groupby("history")["cqs"].mean()
     by_category = scores.groupby("category")["cqs"].mean().drop("BAL")
-    assert column(standard, "CQS")[0].startswith(f"{scores['cqs'].mean() + 0.1:.3f}\n")
-    hindi = scores.query("language == 'hi'")["cqs"].mean() + 0.1
+    assert column(standard, "CQS")[0].startswith(f"{scores['cqs'].mean() - 0.1:.3f}\n")
+    hindi = scores.query("language == 'hi'")["cqs"].mean() - 0.1
     assert column(standard, "Hindi")[0] == f"{hindi:.3f}"
     effect = by_history["POL"] - by_history["IMP"]
     assert column(standard, "History effect")[0].startswith(f"{effect:+.3f}\n")
