@@ -20,7 +20,8 @@ class Shelf:
         self._files = ExitStack()
         self._journals: tuple[Journal[TurnReply], Journal[RunAnswer]] | None = None
         self._spare = {one.key: one for one in read_lines(folder.set_aside, StoredReply)}
-        self._spare |= {one.key: self._marked(one, reason) for one, reason in reviewed.dropped}
+        self._dropped = [self._marked(one, reason) for one, reason in reviewed.dropped]
+        self._spare |= {one.key: one for one in self._dropped}
 
     def __enter__(self) -> Self:
         if not self._reviewed.dropped:
@@ -34,7 +35,7 @@ class Shelf:
         """Move what no longer stands out of the journals, once, and return them."""
         if self._journals is None:
             folder, reviewed = self._folder, self._reviewed
-            self._append_aside([self._marked(*dropped) for dropped in reviewed.dropped])
+            self._append_aside(self._dropped)
             if reviewed.dropped or reviewed.has_revised:
                 folder.rewrite(reviewed.kept)
             self._journals = (

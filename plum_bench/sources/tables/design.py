@@ -82,6 +82,9 @@ def place(files: Sequence[TableFile], check_topics: bool) -> Placed:
 
 
 def _rows(file: TableFile) -> Iterator[dict[str, Any]]:
+    in_category_column = "category" in key(file.roles.get("category", ""))
+    # The user named the topics' column, or its name has the role's own word.
+    given_surely = "number" in file.layout.columns or "number" in key(file.roles.get("number", ""))
     for row in file.rows:
         answer, bundled = row.answer, find_prompt(row.answer.prompt)
         topic = (
@@ -107,12 +110,12 @@ def _rows(file: TableFile) -> Iterator[dict[str, Any]]:
             "language": answer.language,
             "tone": " ".join(tone.split()),
             "is_numeral": is_numeral(tone),
-            "in_category_column": "category" in key(file.roles.get("category", "")),
+            "in_category_column": in_category_column,
             "history": history,
             "prompt": answer.prompt,
             "wording": _wording(answer.prompt),
             "request": _wording(answer.request) if answer.request else None,
-            "given_surely": file.is_sure_of("number"),
+            "given_surely": given_surely,
             "given": topic,
             "bundled": str(bundled.number) if bundled else None,
             "bundled_language": bundled.language if bundled else None,

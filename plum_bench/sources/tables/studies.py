@@ -89,10 +89,10 @@ def _study(file: TableFile, answers: list[Answer], topics: list[str], notes: lis
         # A failed request has no outcome, whatever its row says.
         is_numeric = values.dtype != object
         frame[renamed.get(column, column)] = values.mask(has_failed) if is_numeric else values
+    has_text = "response" in file.roles or "messages" in file.roles
     models = []
     for name, rows in frame.groupby("model", sort=False):
         own, remarks = [answers[row] for row in rows.index], list(notes)
-        has_text = "response" in file.roles or "messages" in file.roles
         absent = (rows["status"].isna() & ~has_failed[rows.index]).sum()
         if has_text and not added and 0 < absent < len(rows):
             remarks.append(f"has {counted(absent, 'blank answer')}, which may be failed requests")

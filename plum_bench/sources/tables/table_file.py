@@ -125,10 +125,6 @@ class TableFile:
         cell = cells.get(self.roles[role]) if role in self.roles else None
         return without_surrogates(as_text(cell)).strip()
 
-    def is_sure_of(self, role: str) -> bool:
-        """Say whether the user named a role's column, or its name has the role's own word."""
-        return role in self.layout.columns or role in key(self.roles.get(role, role))
-
     def check_response_column(self) -> None:
         """Ask which column to score, where the usual name may be that of a reference."""
         chosen = self.roles.get("response")

@@ -41,9 +41,9 @@ def topic_names(design: pd.DataFrame, check_topics: bool) -> tuple[str, "pd.Seri
     refuse_rows(design, no_prompt, "nothing links its tone with another: name a --topic-column")
     tones = design.groupby(["language", "category"])
     numbers = pd.concat([_in_order(rows) for _, rows in tones]).sort_index()
-    counts = numbers.groupby([design["language"], design["category"]]).transform("nunique")
-    is_short = counts < counts.groupby(design["language"]).transform("max")
     if not check_topics:  # Nothing else would show that a missing row has shifted the pairs.
+        counts = numbers.groupby([design["language"], design["category"]]).transform("nunique")
+        is_short = counts < counts.groupby(design["language"]).transform("max")
         fault = "its tone has fewer prompts than another, so their order cannot pair them"
         refuse_rows(design, is_short, f"{fault}: name a --topic-column")
     return "order", numbers
