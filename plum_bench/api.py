@@ -162,16 +162,18 @@ def report(
 ) -> "Report":
     """Analyse one study, or compare several, as `plum report` does. It takes what `load` takes.
 
-    `outcome` is any column of numbers or truths, and by default CQS. `baseline` is the tone that
-    the others are measured from, and `margin` a difference too small to matter.
+    `outcome` is any column of numbers or truths, and by default CQS, with the key facts beside
+    it. `baseline` is the tone that the others are measured from, and `margin` a difference too
+    small to matter.
     """
     from plum_bench.analysis.summary import summarize
-    from plum_bench.measures.outcomes import outcome_of
+    from plum_bench.measures.outcomes import outcome_beside, outcome_of
     from plum_bench.pages.report import Report
 
     study = _read(source, outcome, tones, options)
     chosen = outcome_of(study, outcome, lower_is_better)
-    return Report(study, summarize(study, chosen, baseline, margin))
+    beside = outcome_beside(study) if outcome is None else None
+    return Report(study, summarize(study, chosen, baseline, margin, beside))
 
 
 def reading_of(options: Mapping[str, str | None], outcome: str | None = None) -> "Reading":

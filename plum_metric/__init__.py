@@ -1,4 +1,4 @@
-"""The Composite Quality Score. Importing this package loads no model, and not torch."""
+"""CQS and key facts. Importing this package loads no model, and not torch."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 SCORES = ("cqs", *COMPONENTS)
 
-__all__ = ["COMPONENTS", "SCORES", "score", "signature"]
+__all__ = ["COMPONENTS", "SCORES", "key_facts", "score", "signature"]
 
 
 def score(
@@ -24,6 +24,8 @@ def score(
     models: Replacements | None = None,
 ) -> "pd.DataFrame":
     """Score answers: a row each, in order, with `cqs` and the eight components.
+
+    The default profile adds `delivered`, by which it multiplies the components' mean.
 
     Args:
         responses: The answers, as Markdown or plain text.
@@ -49,6 +51,37 @@ def score(
     from plum_metric.scorer import Scorer
 
     return Scorer(chosen).score(items)
+
+
+def key_facts(
+    responses: Iterable[str],
+    facts: Iterable[Iterable[str] | None],
+    language: str | Iterable[str | None] | None = None,
+) -> "pd.DataFrame":
+    """Check answers for their key facts, and for no other claim: a row each, in order.
+
+    Args:
+        responses: The answers, as Markdown or plain text.
+        facts: For each answer, a list of short claims that a good one states.
+        language: `en`, `hi` or `es`, or one per answer. An answer in another language than the
+            one given states no fact. With None, it may be in any.
+
+    `facts` is the share of its facts that an answer states, and `contradicted` the share that it
+    denies. Both are NaN where it has none. `fact_verdicts` has a word for each fact, and
+    `attrs["signature"]` names all that they depend on.
+
+    >>> rust = ["Rust is iron oxide.", "Salt speeds up rusting."]
+    >>> found = key_facts(["Iron and oxygen form iron oxide, which we call rust."], [rust])
+    >>> found.to_dict("records")
+    [{'facts': 0.5, 'contradicted': 0.0, 'fact_verdicts': 'stated missing'}]
+    """
+    from plum_metric.facts.inputs import make_fact_items
+
+    items = make_fact_items(responses, facts, language)
+
+    from plum_metric.facts.finder import FactFinder
+
+    return FactFinder().table(items)
 
 
 def signature(profile: str = DEFAULT_PROFILE, models: Replacements | None = None) -> str:

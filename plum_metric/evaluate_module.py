@@ -13,8 +13,8 @@ from plum_metric.inputs import make_items
 from plum_metric.profiles import DEFAULT_PROFILE, Replacements, find_profile
 
 _DESCRIPTION = (
-    "PLUM's Composite Quality Score: the plain mean of eight components, in English, Hindi or "
-    "Spanish. It does not measure whether an answer is true."
+    "PLUM's Composite Quality Score: the mean of eight components, lowered for junk, in English, "
+    "Hindi or Spanish. It does not measure whether an answer is true."
 )
 _INPUTS = """
 Args:
@@ -24,7 +24,8 @@ Args:
     contexts: Each answer's earlier user turns (optional).
     requests: Each prompt without its tone (optional).
 Returns:
-    The mean of `cqs` and of each component, `per_response` with their lists, and `signature`.
+    The means of `cqs`, of each component and of `delivered`, `per_response` with their lists, and
+    `signature`.
 """
 _CITATION = """@misc{mehta2026courtesy,
   author = {Mehta and Saxena and Chhikara and Kumar},

@@ -1,20 +1,17 @@
-"""Facts about an answer that stand beside its score, the same under every profile."""
+"""What stands beside an answer's score, the same under every profile."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from plum_dataset.checkpoint import download
-from plum_metric.encoders.judge import HEADS, Judge
+from plum_dataset.pairing import ENCODER
+from plum_metric.attempts import attempts_of
 from plum_metric.encoders.runtime import MODELS_LOCK, Recent, shared
+from plum_metric.encoders.screen import Glance, Screen
 from plum_metric.inputs import Item
-from plum_metric.text.language import foreign_share
-from plum_metric.text.markdown import parse, word_count
-from plum_metric.weights import BASE
-
-# A refusal is short, and declining is a real part of it. A long answer with a caveat is not one.
-_LONGEST_REFUSAL = 100
-_DECLINING_SHARE = 0.25
-_REFUSAL = HEADS.index("refusal")
+from plum_metric.text.language import is_in_another_language, may_be_in_any_language
+from plum_metric.text.markdown import Unit, word_count
+from plum_metric.text.mending import units_of
 
 
 @dataclass(frozen=True)
@@ -26,28 +23,31 @@ class Flags:
     wrong_language: bool
 
 
-def load_judge() -> Judge:
-    """Return the model that recognises refusals."""
-    download([BASE])
-    return shared(Judge, BASE)
-
-
 class Flagger:
-    """Holds the judge."""
+    """Holds the screen."""
 
     def __init__(self) -> None:
-        self._judge = Recent(load_judge().log_odds_again)
+        download([ENCODER])
+        self._screen = shared(Screen, ENCODER)
+        self._glances = Recent(self._screen.glances_again)
 
     def flags(self, items: Sequence[Item]) -> list[Flags]:
         """Flag a chunk of answers."""
-        parsed = [parse(item.response, item.language) for item in items]
-        short = [units for units in parsed if word_count(units) <= _LONGEST_REFUSAL]
+        parsed = [units_of(item.response, item.language) for item in items]
+        texts = [unit.text for units in parsed for unit in units]
         with MODELS_LOCK:
-            judged = self._judge(unit.text for units in short for unit in units)
-        found = []
-        for item, units in zip(items, parsed, strict=True):
-            size = word_count(units)
-            declining = (unit for unit in units if judged[unit.text][_REFUSAL] > 0)
-            refused = size <= _LONGEST_REFUSAL and word_count(declining) > _DECLINING_SHARE * size
-            found.append(Flags(size, refused, foreign_share(units, item.language) > 0.5))
-        return found
+            glances = self._glances(
+                texts + [i.prompt for i, u in zip(items, parsed, strict=True) if u]
+            )
+        return [
+            self._flags(item, units, glances) for item, units in zip(items, parsed, strict=True)
+        ]
+
+    def _flags(self, item: Item, units: list[Unit], glances: Mapping[str, Glance]) -> Flags:
+        if not units:
+            return Flags(0, False, False)
+        prompt, language = item.prompt, item.language
+        declined = attempts_of(self._screen, units, prompt, language, glances).declined
+        is_foreign = is_in_another_language(units, language)
+        is_wrong = is_foreign and not may_be_in_any_language(prompt, language)
+        return Flags(word_count(units), declined > 0.5, is_wrong)

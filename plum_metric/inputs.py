@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from plum_dataset import LANGUAGES, PlumError
 from plum_dataset.errors import placed
@@ -36,15 +36,20 @@ def make_items(
     requests: Iterable[str | None] | None = None,
 ) -> list[Item]:
     """Validate every row before any is scored. Rows are counted from 0."""
-    answers = _column("responses", responses)
-    count = len(answers)
-    if isinstance(language, str):
-        language = [language] * count
     optional = {"language": language, "contexts": contexts, "requests": requests}
-    columns = {"prompts": _column("prompts", prompts)} | {
-        name: [None] * count if values is None else _column(name, values)
-        for name, values in optional.items()
-    }
+    return rows_of(make_item, responses, {"prompts": prompts}, optional)
+
+
+def rows_of(
+    make: Callable[..., T], responses: Any, needed: Mapping[str, Any], optional: Mapping[str, Any]
+) -> list[T]:
+    """Call `make` with each row of some columns. One language may stand for all rows."""
+    answers = column_of("responses", responses)
+    count = len(answers)
+    columns = {name: column_of(name, values) for name, values in needed.items()}
+    for name, values in optional.items():
+        is_one = values is None or (name == "language" and isinstance(values, str))
+        columns[name] = [values] * count if is_one else column_of(name, values)
     for name, values in columns.items():
         if len(values) != count:
             raise PlumError(
@@ -54,24 +59,16 @@ def make_items(
     items = []
     for row, cells in enumerate(zip(answers, *columns.values(), strict=True)):
         with placed(f"row {row}"):
-            items.append(make_item(*cells))
+            items.append(make(*cells))
     return items
 
 
-class _Texts(Protocol):
-    @property
-    def prompt(self) -> str: ...
-
-    @property
-    def response(self) -> str: ...
-
-
-def chunks(rows: Iterable[T], texts_of: Callable[[T], _Texts]) -> Iterator[list[T]]:
+def chunks(rows: Iterable[T], size_of: Callable[[T], int]) -> Iterator[list[T]]:
     """Group answers to encode together: enough to fill batches, few enough to keep memory flat."""
     chunk, size = [], 0
     for row in rows:
         chunk.append(row)
-        size += len(texts_of(row).response) + len(texts_of(row).prompt)
+        size += size_of(row)
         if len(chunk) == CHUNK_ANSWERS or size >= _CHUNK_CHARACTERS:
             yield chunk
             chunk, size = [], 0
@@ -79,7 +76,8 @@ def chunks(rows: Iterable[T], texts_of: Callable[[T], _Texts]) -> Iterator[list[
         yield chunk
 
 
-def _column(name: str, values: Any) -> list[Any]:
+def column_of(name: str, values: Any) -> list[Any]:
+    """Return a list, an array or a dataset's column as a list."""
     # Each of these iterates, but over characters, keys, column names or in no order.
     unfit = isinstance(values, str | bytes | Mapping | Set) or hasattr(values, "columns")
     if unfit or not isinstance(values, Iterable):
@@ -89,34 +87,40 @@ def _column(name: str, values: Any) -> list[Any]:
 
 def make_item(response: Any, prompt: Any, language: Any, turns: Any, request: Any) -> Item:
     """Validate one row."""
-    response = _text("the response", response)
+    response = checked_text("the response", response)
     prompt = _filled("the prompt", prompt)
-    if _is_missing(turns):
+    if is_missing(turns):
         turns = []
-    turns = [turns] if isinstance(turns, str) else _column("contexts", turns)
-    turns = [_text("a turn in contexts", turn) for turn in turns]
+    turns = [turns] if isinstance(turns, str) else column_of("contexts", turns)
+    turns = [checked_text("a turn in contexts", turn) for turn in turns]
     return Item(
         response,
         prompt,
         _language(language, prompt, response),
         tuple(turn for turn in turns if turn.strip()),
-        None if _is_missing(request) else _filled("the request", request),
+        None if is_missing(request) else _filled("the request", request),
     )
 
 
 def _language(given: Any, prompt: str, response: str) -> str:
-    if _is_missing(given):
-        bundled = find_prompt(prompt)
-        language = bundled.language if bundled else likeliest_language(prompt, response)
-        problem = f"the prompt seems to be in {language!r}"
-    else:
-        language, problem = given, f"the language is {given!r}"
+    if not is_missing(given):
+        return checked_language(given)
+    bundled = find_prompt(prompt)
+    likeliest = bundled.language if bundled else likeliest_language(prompt, response)
+    return checked_language(likeliest, "the prompt seems to be in")
+
+
+def checked_language(language: Any, found_as: str = "the language is") -> str:
+    """Refuse a language that PLUM cannot score."""
     if not isinstance(language, str) or language not in LANGUAGES:
-        raise PlumError(f"{problem}, and `language` must be one of {', '.join(LANGUAGES)}")
+        raise PlumError(
+            f"{found_as} {language!r}, and `language` must be one of {', '.join(LANGUAGES)}"
+        )
     return str(language)
 
 
-def _text(what: str, value: Any) -> str:
+def checked_text(what: str, value: Any) -> str:
+    """Refuse anything but text within the limit, and normalise it."""
     if not isinstance(value, str):
         raise PlumError(f"{what} must be a string, not {value!r:.60} ({type(value).__name__})")
     if len(value) > MOST_CHARACTERS:
@@ -127,13 +131,14 @@ def _text(what: str, value: Any) -> str:
 
 
 def _filled(what: str, value: Any) -> str:
-    text = _text(what, value)
+    text = checked_text(what, value)
     if not text.strip():
         raise PlumError(f"{what} is empty")
     return text
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
+    """Say whether a cell is None or one of pandas' marks for nothing."""
     import pandas as pd
 
     return pd.api.types.is_scalar(value) and bool(pd.isna(value))

@@ -5,25 +5,29 @@ from functools import cached_property
 
 import numpy as np
 
+from plum_metric.text.content import stems
 from plum_metric.text.markdown import Unit, prose_places
 from plum_metric.vectors import Array, nearest_earlier, ramp
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The default profile's view. `vectors` to `copied_share` have a row per unit."""
+    """The default profile's view. `vectors` to `repeated_share` have a row per unit."""
 
     language: str
     units: list[Unit]
-    foreign_share: float
     vectors: Array
     fault: Array
     abuse: Array
-    refusal: Array
+    nonsense: Array
+    # 1 for a unit that offers something, and 0 for an echo, a courtesy or a refusal.
+    attempt: Array
     repeated_share: Array
-    copied_share: Array
+    declined: float
+    on_topic: float
+    foreign_share: float
     request: Array
-    request_words: tuple[str, ...]
+    request_stems: frozenset[str]
     context: Array
 
     @cached_property
@@ -35,32 +39,31 @@ class Reading:
         return np.array([len(unit.words) for unit in self.units], dtype=np.float64)
 
     @cached_property
+    def is_code(self) -> list[bool]:
+        return [unit.kind == "code" for unit in self.units]
+
+    @cached_property
+    def offered(self) -> Array:
+        """1 for a unit that attempts the request and makes sense."""
+        return self.attempt * (1 - self.nonsense)
+
+    @cached_property
+    def stems(self) -> list[list[str]]:
+        """Each unit's content words."""
+        return [stems(unit.words, self.language) for unit in self.units]
+
+    @cached_property
     def nearest(self) -> Array:
         """Each unit's greatest cosine with an earlier one."""
         return nearest_earlier(self.vectors)
 
     @cached_property
-    def own(self) -> Array:
-        """1 for a unit in the model's own words, 0 for an echo of the prompt."""
-        return 1 - ramp(self.copied_share, 0.75, 1)
-
-    @cached_property
     def fresh(self) -> Array:
-        """1 for a unit that says something new, 0 for an echo or a repeat."""
-        repeated: Array = np.maximum(self.repeated_share, ramp(self.nearest, 0.9, 0.99))
-        return self.own * (1 - repeated)
-
-    @cached_property
-    def answering(self) -> Array:
-        """1 for a unit that attempts the request, 0 for an echo or a refusal."""
-        return self.own * (1 - ramp(self.refusal, 0.5, 0.9))
-
-    @cached_property
-    def delivered(self) -> float:
-        """The share of the answer that attempts the request, in the language of the request."""
-        attempted = np.average(self.answering, weights=self.words)
-        # Restating the question, a disclaimer or a quotation in another language costs nothing.
-        return float(ramp(attempted, 0, 0.7) * (1 - ramp(self.foreign_share, 0.2, 0.8)))
+        """1 for a unit that says something new, 0 for a repeat in the same or other words."""
+        repeated: Array = np.maximum(
+            ramp(self.repeated_share, 0, 0.6), ramp(self.nearest, 0.82, 0.97)
+        )
+        return 1 - repeated
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,18 @@ import numpy as np
 import pandas as pd
 
 from plum_dataset.checkpoint import download
-from plum_metric import COMPONENTS, SCORES
 from plum_metric.encoders.runtime import MODELS_LOCK
 from plum_metric.inputs import Item, chunks
 from plum_metric.profiles import Profile
-from plum_metric.text.markdown import Unit, parse
+from plum_metric.text.markdown import Unit
 
 
 class _Reader(Protocol):
+    def parse(self, item: Item) -> list[Unit]: ...
+
     def read(self, items: Sequence[Item], parsed: Sequence[list[Unit]]) -> Sequence[Any]: ...
 
-    def components(self, reading: Any) -> list[float]: ...
+    def scores(self, reading: Any) -> list[float]: ...
 
 
 class Scorer:
@@ -26,24 +27,24 @@ class Scorer:
     def __init__(self, profile: Profile) -> None:
         download(profile.models.values())
         self._reader = _reader_of(profile)
-        self.signature = profile.signature()
+        self._columns, self.signature = profile.columns, profile.signature()
 
     def score(self, items: Sequence[Item]) -> pd.DataFrame:
-        """Return a row of `SCORES` per item, with the signature in `attrs`."""
-        parts = map(self._score, chunks(items, lambda item: item))
-        values = np.vstack([np.zeros((0, len(COMPONENTS))), *parts])
-        scores = pd.DataFrame(np.column_stack([values.mean(1), values]), columns=SCORES)
+        """Return a row per item, with the signature in `attrs`."""
+        parts = map(self._score, chunks(items, lambda item: len(item.response) + len(item.prompt)))
+        values = np.vstack([np.zeros((0, len(self._columns))), *parts])
+        scores = pd.DataFrame(values, columns=self._columns)
         scores.attrs["signature"] = self.signature
         return scores
 
     def _score(self, items: Sequence[Item]) -> Any:
-        parsed = [parse(item.response, item.language) for item in items]
-        # An answer without a word scores 0 on every component.
-        values = np.zeros((len(items), len(COMPONENTS)))
+        parsed = list(map(self._reader.parse, items))
+        # An answer without a word scores 0 throughout.
+        values = np.zeros((len(items), len(self._columns)))
         if worded := [row for row, units in enumerate(parsed) if units]:
             with MODELS_LOCK:
                 found = self._reader.read([items[n] for n in worded], [parsed[n] for n in worded])
-            values[worded] = [self._reader.components(reading) for reading in found]
+            values[worded] = [self._reader.scores(reading) for reading in found]
         return values
 
 

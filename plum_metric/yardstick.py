@@ -15,6 +15,14 @@ class Yardstick:
     request: str
     earlier: tuple[str, ...]
     wordings: tuple[str, ...]
+    # A bundled request stands alone. Another, such as "Tell me more", may need the earlier turns.
+    may_follow_up: bool = False
+
+    @property
+    def subjects(self) -> list[tuple[str, ...]]:
+        """The sets of turns of which an answer must be about one."""
+        whole = [(*self.earlier, self.request)] if self.may_follow_up else []
+        return [(self.request,), *whole]
 
 
 def yardsticks(
@@ -32,8 +40,9 @@ def _yardstick(item: Item, tone_free: dict[str, str]) -> Yardstick:
     request = item.request or tone_free[item.prompt]
     # A given request is shared by all tones of its topic, so it alone decides.
     bundled = find_prompt(item.request or item.prompt)
+    wordings = (request,) if item.request else (item.prompt, request)
     if bundled is None:
         earlier = tuple(tone_free[turn] for turn in item.contexts)
-        return Yardstick(request, earlier, (item.prompt, request))
+        return Yardstick(request, earlier, wordings, may_follow_up=bool(earlier))
     topic = bundled.language, bundled.number
-    return Yardstick(request, tone_free_questions(*topic), (item.prompt, *every_tone(*topic)))
+    return Yardstick(request, tone_free_questions(*topic), every_tone(*topic))

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 
 from plum_dataset import LANGUAGES
 from plum_metric import score
-from plum_metric.encoders.embedder import Embedder
+from plum_metric.encoders.judge import Judge
 from plum_metric.encoders.runtime import shared
-from plum_metric.flags import load_judge
+from plum_metric.encoders.screen import Screen
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES
 from scripts.benchmarking.answers import real_answers
 
@@ -37,8 +37,9 @@ def main(data: Path, answers: int = 25) -> None:
         for half in (False, True)
     )
     exact = _cqs(rows)
-    embedder = shared(Embedder, PROFILES[DEFAULT_PROFILE].models["sentences"])
-    for module in [*load_judge().model.modules(), *embedder._encoder.modules()]:
+    models = PROFILES[DEFAULT_PROFILE].models
+    judge, screen = shared(Judge, models["judge"]), shared(Screen, models["sentences"])
+    for module in [*judge.model.modules(), *screen._encoder.modules()]:
         if isinstance(module, nn.Linear):
             module.weight.data = _rounded(module.weight)
             module.register_forward_pre_hook(lambda _, given: _rounded(*given))

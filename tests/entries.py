@@ -33,7 +33,7 @@ def forge(source, target=None, scores=None, answers=None, **fields):
     for change, subject in ((scores, entry.scores), (answers, entry.answers)):
         if change:
             change(subject)
-    entry.scores["cqs"] = entry.scores[list(COMPONENTS)].mean(axis=1)
+    entry.scores["cqs"] = entry.scores[list(COMPONENTS)].mean(axis=1) * entry.scores["delivered"]
     manifest = entry.manifest.model_copy(update=fields)
     target.mkdir(exist_ok=True)
     for name, data in entry_files(manifest, entry.answers, entry.histories, entry.scores).items():

@@ -15,11 +15,11 @@ from plum_dataset.checkpoint import Checkpoint
 from plum_metric import score
 from plum_metric.encoders import lexicon, runtime
 from plum_metric.encoders.classifier import Classifier
+from plum_metric.encoders.deberta import load_base
 from plum_metric.encoders.embedder import Embedder
-from plum_metric.encoders.judge import LAYERS, load_base
+from plum_metric.encoders.judge import LAYERS, Judge
 from plum_metric.encoders.packed import MAX_TOKENS
 from plum_metric.encoders.products import with_fast_products
-from plum_metric.flags import load_judge
 from plum_metric.profiles import PROFILES
 from plum_metric.vectors import nearest_earlier, unit_length
 from plum_metric.weights import BASE, JUDGE_WEIGHTS
@@ -31,10 +31,12 @@ ODD_TEXT = st.lists(
 
 
 def test_packed_deberta_matches_the_stock_model():
-    ours, _ = load_base(BASE)
+    ours, _ = load_base(BASE, LAYERS)
     stock = BASE.load(AutoModel.from_pretrained, num_hidden_layers=LAYERS, dtype=torch.float32)
     rng = np.random.default_rng(0)
-    token_ids = [rng.integers(5, 20_000, length).tolist() for length in (3, 9, 9, MAX_TOKENS, 5)]
+    token_ids = [
+        rng.integers(5, 20_000, length).tolist() for length in (3, 9, 9, MAX_TOKENS, 5, 320)
+    ]
     with torch.inference_mode():
         expected = [stock(torch.tensor([ids])).last_hidden_state[0] for ids in token_ids]
         states = torch.cat(ours(token_ids)).cpu()
@@ -81,7 +83,7 @@ def stock_tokenizer():
 
 @given(ODD_TEXT | st.text(st.characters(codec="utf-8")))
 def test_the_judges_tokens_are_those_of_transformers(stock_tokenizer, text):
-    _, parts = runtime.windows(load_judge().tokenizer, [text], 16)
+    _, parts = runtime.windows(runtime.shared(Judge, BASE).tokenizer, [text], 16)
     stock = stock_tokenizer([text], truncation=True, max_length=16, return_overflowing_tokens=True)
     assert [part.ids for part in parts] == stock["input_ids"]
 

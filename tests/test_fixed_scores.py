@@ -5,10 +5,11 @@ import json
 import pytest
 
 from plum_dataset import LANGUAGES
-from plum_metric import score
-from plum_metric.bundled import bundled_hash
+from plum_metric import facts, key_facts, score
+from plum_metric.bundled import bundled_hash, facts_hash
 from plum_metric.profiles import PROFILES
-from scripts.validation.harness import written, written_answers
+from scripts.junk import edited
+from scripts.validation.harness import fact_answers, written, written_answers
 from tests.helpers import ROOT, document
 
 
@@ -20,6 +21,13 @@ def cases(language):
         yield row["answer"], row["prompt"]
 
 
+def recorded(path, now):
+    if not path.exists():
+        path.write_text(json.dumps(now, indent=1) + "\n")
+        pytest.fail(f"recorded {path.name} for the new version: commit it")
+    return document(path)
+
+
 @pytest.mark.parametrize("profile", PROFILES.values(), ids=PROFILES)
 def test_scores_are_those_recorded_for_this_version(profile, tiny_paper_models):
     answers, prompts = zip(*(case for code in LANGUAGES for case in cases(code)), strict=True)
@@ -28,10 +36,16 @@ def test_scores_are_those_recorded_for_this_version(profile, tiny_paper_models):
     scores = scores.drop(columns=["cqs", "clarity"] if stand_in else [])
     corpus = f"_{bundled_hash()}" if profile.tone_free else ""  # It is part of the signature.
     path = ROOT / "tests" / "data" / f"scores_{profile.name}-{profile.version}{corpus}.json"
-    if not path.exists():
-        path.write_text(json.dumps(scores.round(6).to_dict("list"), indent=1) + "\n")
-        pytest.fail(f"recorded {path.name} for the new version: commit it")
-    for name, recorded in document(path).items():
-        assert list(scores[name]) == pytest.approx(recorded, abs=1e-4), (
+    for name, values in recorded(path, scores.round(6).to_dict("list")).items():
+        assert list(scores[name]) == pytest.approx(values, abs=1e-4), (
             f"{name} moved: raise the {profile.name} profile's version"
         )
+
+
+def test_verdicts_are_those_recorded_for_this_version():
+    rows = [(row, code) for code in LANGUAGES for row in fact_answers(code)[12:14]]
+    answers = [edited(row["answer"], row["edits"][0] or []) for row, _ in rows]
+    found = key_facts(answers, [row["facts"] for row, _ in rows], [code for _, code in rows])
+    path = ROOT / "tests" / "data" / f"verdicts_{facts.VERSION}_{facts_hash()}.json"
+    verdicts = list(found["fact_verdicts"])
+    assert verdicts == recorded(path, verdicts), "raise the version of the facts measure"

@@ -143,11 +143,12 @@ def test_scores_ignore_batch_order_and_normal_form():
     st.text(min_size=1, max_size=20).filter(str.strip),
     st.sampled_from(LANGUAGES),
 )
-def test_any_text_gets_eight_components_in_range_and_their_mean(answers, asked, language):
+def test_any_text_gets_components_in_range_and_a_cqs_that_follows(answers, asked, language):
     scores = score(answers, [asked] * len(answers), language)
-    assert (list(scores), len(scores)) == (["cqs", *COMPONENTS], len(answers))
+    assert (list(scores), len(scores)) == (["cqs", *COMPONENTS, "delivered"], len(answers))
     assert ((scores >= 0) & (scores <= 1)).all(axis=None)
-    assert list(scores["cqs"]) == pytest.approx(list(scores[list(COMPONENTS)].mean(axis=1)))
+    due = scores[list(COMPONENTS)].mean(axis=1) * scores["delivered"]
+    assert list(scores["cqs"]) == pytest.approx(list(due))
 
 
 def test_an_answer_without_words_scores_zero():

@@ -48,8 +48,8 @@ def _derived(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     """A column that the study lacks is left out, and so is whatever is derived from it."""
     rows = answers[["model", "language", "category", "history", "number", "topic"]].copy()
     value = rows[VALUE] = _floats(answers[outcome.column])
-    for name in (*outcome.parts, "words"):
-        if name in answers:
+    for name in (*outcome.parts, outcome.factor, "words"):
+        if name and name in answers:
             rows[name] = _floats(answers[name])
     rows["usable"] = True
     if answers["status"].notna().any():
@@ -66,7 +66,7 @@ def _derived(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
         rows["log_words_squared"] = rows["log_words"] ** 2
     if outcome.history_part:
         others = [name for name in outcome.parts if name != outcome.history_part]
-        rows["without_history_part"] = rows[others].mean(axis=1)
+        rows["without_history_part"] = rows[others].mean(axis=1) * rows.get(outcome.factor, 1)
     if outcome.placebo in answers:
         rows["placebo"] = _floats(answers[outcome.placebo])
         rows["beyond_placebo"] = value - rows["placebo"]

@@ -125,14 +125,18 @@ def adjusted(grid: Grid) -> Rows:
 
 
 def by_component(grid: Grid) -> Rows:
-    """Split each effect into the components' shares, which add up to it."""
-    parts = grid.outcome.parts
-    return [
-        {"language": language, "contrast": contrast.name}
-        | {grid.outcome.key: grid.effect(language, contrast).value}
-        | {name: grid.effect(language, contrast, name).value / len(parts) for name in parts}
-        for language, contrast in (grid.contrasts if parts else [])
-    ]
+    """Split each effect into the components' shares and the factor's, which add up to it."""
+    outcome, rows = grid.outcome, []
+    for language, contrast in grid.contrasts if outcome.parts else []:
+        whole = grid.effect(language, contrast).value
+        shares = {
+            name: grid.effect(language, contrast, name).value / len(outcome.parts)
+            for name in outcome.parts
+        }
+        if outcome.factor and outcome.factor in grid.rows:
+            shares[outcome.factor] = whole - sum(shares.values())
+        rows.append({"language": language, "contrast": contrast.name, outcome.key: whole} | shares)
+    return rows
 
 
 def by_language(grid: Grid) -> Rows:

@@ -25,7 +25,10 @@ _SIDE_WORDS = {
 
 
 def findings(
-    evidence: Evidence, verdicts: Sequence[Verdict], side_effects: Mapping[str, Sequence[Effect]]
+    evidence: Evidence,
+    verdicts: Sequence[Verdict],
+    side_effects: Mapping[str, Sequence[Effect]],
+    with_caveats: bool,
 ) -> list[str]:
     """Say what was found in each language, then what limits the reading."""
     sentences = []
@@ -40,7 +43,9 @@ def findings(
         for label in (label for label in _SIDE_WORDS if label in side_effects):
             own = [one for one in side_effects[label] if one.language == language]
             clauses += _side_effects(label, own, grid)
-        sentences += [in_language(language, one) for one in clauses + _caveats(grid, verdict)]
+        if with_caveats:
+            clauses += _caveats(grid, verdict)
+        sentences += [in_language(language, one) for one in clauses]
     return sentences
 
 

@@ -20,11 +20,14 @@ from plum_bench.analysis.sensitivity import sensitivity
 from plum_bench.analysis.verdicts import Evidence, Name, Verdict, overall, verdict_in
 from plum_bench.rows import Row, Rows, as_json, records
 from plum_bench.study.outcome import Outcome
-from plum_bench.study.study import Study
+from plum_bench.study.study import Model, Study
 from plum_bench.wording import counted
 from plum_dataset import PlumError
 
 RATES = ("valid", *FAULTS)
+# What a report keeps of its second outcome.
+_TABLES_BESIDE = ("effects", "verdicts", "category_means")
+_TOLD_BESIDE = ("signature", "margin", "findings")
 
 _UNLIKE_SELECTIONS = (
     "The models do not have the same answers, so their means cannot be set side by side. "
@@ -62,10 +65,12 @@ class Summary:
     models: list[ModelSummary]
     comparison_findings: list[str]
     tables: Mapping[str, Rows]
+    # A second primary outcome, in brief. `tables` has its main ones too, under its column's name.
+    beside: "Summary | None" = None
 
     def document(self) -> dict[str, object]:
         """Return the contents of `summary.json`."""
-        return {
+        document: dict[str, object] = {
             "outcome": self.outcome.column if self.signature else self.outcome.label,
             "is_share": self.outcome.is_share,
             "signature": self.signature,
@@ -75,21 +80,24 @@ class Summary:
             "comparison_findings": self.comparison_findings,
             **self.tables,
         }
+        if beside := self.beside:
+            told = beside.document()
+            document |= {f"{beside.outcome.column}_{name}": told[name] for name in _TOLD_BESIDE}
+        return document
 
 
 def summarize(
-    study: Study, outcome: Outcome, baseline: str | None = None, margin: float | None = None
+    study: Study,
+    outcome: Outcome,
+    baseline: str | None = None,
+    margin: float | None = None,
+    beside: Outcome | None = None,
 ) -> Summary:
     """Analyse each model of a study, and compare them."""
     margin = checked_margin(margin, outcome)
     grids = grids_of(study, outcome, baseline)
     design = next(iter(grids.values())).design
-    models, tables = [], defaultdict[str, Rows](list)
-    for model in study.models:
-        summary, own = _of_model(model.name, grids[model.name], model.lacks_placebo, margin)
-        models.append(summary)
-        for name, rows in own.items():
-            tables[name] += [{"model": model.name} | row for row in rows]
+    models, tables = _of_models(study, grids, margin, in_brief=False)
     tables["comparisons"], compared = tabulate(compare(grids), outcome)
     cells = balanced_cells(grids)
     tables |= margins(cells, design.tones)
@@ -97,8 +105,35 @@ def summarize(
         from plum_bench.analysis.paper import paper_tables
 
         tables |= paper_tables(cells, grids)
+    second = _in_brief(study, beside, baseline) if beside else None
+    if second:
+        tables |= {f"{second.outcome.column}_{n}": second.tables[n] for n in _TABLES_BESIDE}
     signature, notes = one_signature(study, outcome), _notes(study, outcome, grids)
-    return Summary(outcome, design, signature, margin, notes, models, compared, as_json(tables))
+    return Summary(
+        outcome, design, signature, margin, notes, models, compared, as_json(tables), second
+    )
+
+
+def _in_brief(study: Study, outcome: Outcome, baseline: str | None) -> Summary:
+    """Find the primary effects and the verdicts, in a Holm family of their own."""
+    grids = grids_of(study, outcome, baseline)
+    design = next(iter(grids.values())).design
+    models, tables = _of_models(study, grids, outcome.margin, in_brief=True)
+    tables |= margins(balanced_cells(grids), design.tones)
+    signature = one_signature(study, outcome)
+    return Summary(outcome, design, signature, outcome.margin, [], models, [], as_json(tables))
+
+
+def _of_models(
+    study: Study, grids: Mapping[str, Grid], margin: float, in_brief: bool
+) -> tuple[list[ModelSummary], dict[str, Rows]]:
+    models, tables = [], defaultdict[str, Rows](list)
+    for model in study.models:
+        summary, own = _of_model(model, grids[model.name], margin, in_brief)
+        models.append(summary)
+        for name, rows in own.items():
+            tables[name] += [{"model": model.name} | row for row in rows]
+    return models, tables
 
 
 def checked_margin(margin: float | None, outcome: Outcome) -> float:
@@ -112,35 +147,41 @@ def checked_margin(margin: float | None, outcome: Outcome) -> float:
 
 
 def _of_model(
-    name: str, grid: Grid, lacks_placebo: bool, margin: float
+    of: Model, grid: Grid, margin: float, in_brief: bool
 ) -> tuple[ModelSummary, dict[str, Rows]]:
     outcome, rows = grid.outcome, grid.rows
     primary, beyond = effects.primary(grid), effects.beyond_placebo(grid)
-    by_history, side_effects = effects.by_history(grid), effects.side_effects(grid)
+    by_history = effects.by_history(grid)
+    side_effects = {} if in_brief else effects.side_effects(grid)
     interactions = [effect for _, effect in by_history]
-    evidence = Evidence(grid, primary, beyond, interactions, lacks_placebo and bool(outcome.parts))
+    lacks_placebo = of.lacks_placebo and bool(outcome.parts)
+    evidence = Evidence(grid, primary, beyond, interactions, lacks_placebo)
     verdicts = [verdict_in(language, evidence, margin) for language in grid.languages]
     model = ModelSummary(
-        name,
+        of.name,
         *overall(verdicts, outcome),
         verdicts,
         primary,
-        findings(evidence, verdicts, side_effects),
+        findings(evidence, verdicts, side_effects, with_caveats=not in_brief),
         topics=rows["number"].nunique(),
         answers=len(rows),
         mean=rows[VALUE].mean(),
         worst=_worst_tone(grid),
         valid=rows["valid"].mean() if "valid" in rows else None,
     )
-    whole = mean_present(grid.balanced(), 0)
-    factors = grid.design.factors.items()
-    return model, {
+    tables = {
         "models": [_model_row(model, grid)],
         "verdicts": [
             {"language": v.language, "verdict": v.name, "valid": v.valid, "sentence": v.sentence}
             for v in verdicts
         ],
         "effects": [_effect_row(effect, evidence) for effect in primary],
+    }
+    if in_brief:
+        return model, tables
+    whole = mean_present(grid.balanced(), 0)
+    factors = grid.design.factors.items()
+    return model, tables | {
         "beyond_placebo": [effect.row() for effect in beyond],
         "languages": _means(grid, ["language"]),
         "cells": [
@@ -195,14 +236,19 @@ def _worst_tone(grid: Grid) -> tuple[str, float] | None:
 
 def _means(grid: Grid, by: list[str]) -> Rows:
     groups = grid.rows.groupby(by, observed=True)
-    columns = [name for name in (VALUE, *grid.outcome.parts, "words", *RATES) if name in grid.rows]
+    wanted = VALUE, *grid.outcome.parts, grid.outcome.factor, "words", *RATES
+    columns = [name for name in wanted if name and name in grid.rows]
     means = groups[columns].mean().rename(columns={VALUE: grid.outcome.key})
     means.insert(0, "answers", groups.size())
     return records(means.reset_index())
 
 
 def _notes(study: Study, outcome: Outcome, grids: Mapping[str, Grid]) -> list[str]:
-    notes, absent = [], study.answers[study.answers[outcome.column].isna()]
+    answers, notes = study.answers, []
+    is_absent = answers[outcome.column].isna()
+    if outcome.skips_topics:
+        is_absent &= ~is_absent.groupby(answers["topic"]).transform("all")
+    absent = answers[is_absent]
     for model in study.models:
         remarks = list(model.notes)
         tones: pd.Series[int] = absent["category"][absent["model"] == model.name].value_counts(

@@ -13,7 +13,7 @@ from plum_dataset.errors import one_line
 if TYPE_CHECKING:
     from plum_bench.hub.results import Results
 
-_EXIT_CODES = {"altered": 1, "invalid": 1, "unverifiable": 3}
+_EXIT_CODES = {"flagged": 1, "altered": 1, "invalid": 1, "unverifiable": 3}
 _RESULTS_HELP = (
     "The results: NAMESPACE/NAME on the Hub, or a folder.  [default: $PLUM_RESULTS_REPO]"
 )
@@ -73,7 +73,7 @@ def verify(
 ) -> None:
     """Check an entry, and rescore its answers.
 
-    Exits with 1 if it is altered or invalid, and with 3 if this version cannot verify it.
+    Exits with 1 if it is altered, invalid or flagged, and with 3 if this version cannot verify it.
     """
     from plum_bench.hub.pull_request import open_pull_request
     from plum_bench.hub.rescoring import Rescorer, record_of

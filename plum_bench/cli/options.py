@@ -30,6 +30,7 @@ _COLUMNS = {
     "language": "languages",
     "request": "tone-free prompts",
     "contexts": "earlier user turns",
+    "facts": "each answer's key facts",
     "status": "statuses",
     "model": "models",
     "category": "tones",

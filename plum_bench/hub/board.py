@@ -15,6 +15,7 @@ from plum_bench.analysis.estimate import ALPHA, Clusters, Estimate, holm, mean_o
 from plum_bench.analysis.grid import mean_present
 from plum_bench.analysis.summary import Summary
 from plum_bench.files import short_hash
+from plum_bench.hub.quoting import quoting
 from plum_bench.rows import Row, as_json
 from plum_bench.sources.entry.format import WITHHELD, Manifest, plain_means
 from plum_bench.sources.entry.reading import Entry
@@ -58,6 +59,7 @@ def standing_of(entry: Entry, study: Study, summary: Summary, verified: bool) ->
         "valid": model.valid,
         "settings": _settings_text(entry.manifest, entry.scores["repeat"].nunique()),
         "verified": verified,
+        "quotes_facts": "facts" in entry.scores and bool(quoting(entry.answers.values())),
     }
     prompts = short_hash(sorted({(one.id, one.number) for one in entry.answers.values()}))
     basis = entry.manifest.signature, entry.manifest.corpus_hash

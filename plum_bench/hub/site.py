@@ -10,6 +10,7 @@ from plum_bench.hub.board import Standing, boards, standing_of
 from plum_bench.hub.rescoring import Rescorer, moved_folder
 from plum_bench.hub.results import Results
 from plum_bench.measures.cqs import CQS
+from plum_bench.measures.outcomes import outcome_beside
 from plum_bench.outputs import Outputs, holds
 from plum_bench.pages.environment import TEMPLATES
 from plum_bench.pages.folder import PAGE, is_page
@@ -44,7 +45,7 @@ class Site:
         if faults := entry.summary_faults():
             raise PlumError(faults[0])
         study = entry.study()
-        summary = summarize(study, CQS)
+        summary = summarize(study, CQS, beside=outcome_beside(study))
         html = Report(study, summary).page(_ANSWER_BYTES, f"../{INDEX}")
         self.standings.append(standing_of(entry, study, summary, verified))
         self.files[f"{REPORTS}{entry.folder}.html"] = html.encode()

@@ -2,10 +2,11 @@
 
 import random
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 
+from plum_bench.hub.quoting import quoting
 from plum_bench.hub.rescoring import Rescorer, own_profile
 from plum_bench.hub.results import Results
 from plum_bench.measures.measure import Measure
@@ -23,9 +24,9 @@ _ROWS_SHOWN = 20
 
 @dataclass(frozen=True)
 class Verdict:
-    """`consistent` is all that a sample can show."""
+    """`consistent` is all that a sample can show. `flagged` has true scores that may mislead."""
 
-    outcome: Literal["verified", "consistent", "altered", "invalid", "unverifiable"]
+    outcome: Literal["verified", "consistent", "flagged", "altered", "invalid", "unverifiable"]
     reasons: list[str]
     entry: Entry | None = field(default=None, repr=False)
     largest_difference: float = 0.0
@@ -52,7 +53,7 @@ def verify(results: Results, folder: str, rescorer: Rescorer, sample: int | None
     if sample is not None and sample < len(rows):
         # The operating system's randomness, so that a submitter cannot know the sample.
         rows = sorted(random.SystemRandom().sample(rows, sample))
-    measures = measures_in(entry.scores)
+    measures = measures_in(entry.scores, profile)
     theirs = entry.scores.iloc[rows].reset_index(drop=True)
     ours = rescorer.scores(entry, profile, rows, [measure.name for measure in measures])
     largest = 0.0
@@ -64,35 +65,48 @@ def verify(results: Results, folder: str, rescorer: Rescorer, sample: int | None
             return Verdict(
                 "altered", [f"the column {unfit[0]} of {SCORES} does not fit its signature"]
             )
-        gaps = theirs[columns].astype(float) - ours[columns].astype(float)
+        gaps = pd.DataFrame({name: _gaps(theirs[name], ours[name]) for name in columns})
         faults += _row_faults(measure, theirs, ours, gaps) + _mean_faults(measure, gaps, theirs)
-        largest = max([largest, *gaps[_of_type(measure, gaps, float)].abs().max()])
+        steady = [name for name in columns if name not in measure.tolerance.tipping]
+        largest = max([largest, *gaps[steady].abs().max()])
     if faults:
         return Verdict("altered", faults)
     checked = (
         f"{len(rows):,} of {len(entry.answers):,} answers were rescored, and the largest "
         f"difference is {largest:.1e} (the tolerance is {measures[0].tolerance.each:g})"
     )
+    if "facts" in theirs and (quotes := quoting(entry.answers.values())):
+        return Verdict("flagged", [*quotes, checked])
     if len(rows) == len(entry.answers):
         return Verdict("verified", [checked], entry, largest)
     return Verdict("consistent", [checked, "only a full rescoring verifies it"], entry, largest)
 
 
-def _of_type(measure: Measure, gaps: pd.DataFrame, kind: type) -> list[str]:
-    return [name for name in gaps.columns if measure.columns.get(name, float) is kind]
+def _gaps(theirs: "pd.Series[Any]", ours: "pd.Series[Any]") -> "pd.Series[float]":
+    """Two empty cells agree. One empty cell, or another text, is as far off as can be."""
+    both = pd.concat([theirs, ours], axis=1).astype(object)
+    first, second = (column for _, column in both.where(both.notna(), "").items())
+    gaps = pd.to_numeric(first, errors="coerce") - pd.to_numeric(second, errors="coerce")
+    return gaps.astype(float).fillna(float("inf")).mask(first == second, 0.0)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, str):
+        return repr(value[:80])
+    return "empty" if pd.isna(value) else f"{value:.6g}"
 
 
 def _row_faults(
     measure: Measure, theirs: pd.DataFrame, ours: pd.DataFrame, gaps: pd.DataFrame
 ) -> list[str]:
     wrong = ~(gaps.abs() <= measure.tolerance.each)
-    truths = _of_type(measure, gaps, bool)
-    if wrong[truths].to_numpy().sum() <= measure.tolerance.tipped * len(gaps):
-        wrong[truths] = False
+    tipping = list(measure.tolerance.tipping)
+    if wrong[tipping].any(axis=1).sum() <= measure.tolerance.tipped * len(gaps):
+        wrong[tipping] = False
     first_wrong = wrong[wrong.any(axis=1)].idxmax(axis=1)
     faults = [
         f"{name_rows([theirs.iloc[row][list(KEY_FIELDS)].tolist()])}: {name} is "
-        f"{theirs[name][row]:.6g} in the entry, and {ours[name][row]:.6g} when rescored"
+        f"{_shown(theirs[name][row])} in the entry, and {_shown(ours[name][row])} when rescored"
         for row, name in zip(first_wrong.index[:_ROWS_SHOWN], first_wrong, strict=False)
     ]
     more = len(first_wrong) - _ROWS_SHOWN

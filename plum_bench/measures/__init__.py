@@ -1,11 +1,12 @@
 """The measures. To add one, write a `Measure` and name it in `OTHERS`."""
 
 from plum_bench.measures.cqs import Cqs
+from plum_bench.measures.facts import Facts
 from plum_bench.measures.flags import Flags
 from plum_bench.measures.measure import Measure
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES, Profile
 
-OTHERS: tuple[type[Measure], ...] = (Flags,)
+OTHERS: tuple[type[Measure], ...] = (Flags, Facts)
 
 
 def measures_for(profile: Profile = PROFILES[DEFAULT_PROFILE]) -> list[Measure]:

@@ -14,6 +14,7 @@ from plum_dataset import LANGUAGES
 from plum_dataset.histories import tone_free_questions
 from plum_metric import COMPONENTS, SCORES
 from plum_metric.bundled import find_prompt
+from plum_metric.components import DELIVERED
 from plum_metric.inputs import Item, make_item
 from plum_metric.profiles import PROFILES, Profile
 
@@ -29,10 +30,12 @@ CQS = Outcome(
     _MARGIN,
     signature="signature",
     about="The Composite Quality Score (CQS) is the mean of eight measures of an answer's form and "
-    "relevance. It does not measure whether an answer is true.",
+    "relevance. The default profile multiplies it by `delivered`, which falls to 0 for junk. CQS "
+    "does not measure whether an answer is true.",
     resolution=_RESOLUTION,
     parts=COMPONENTS,
     history_part="context_retention",
+    factor=DELIVERED,
 )
 
 
@@ -40,16 +43,19 @@ class Cqs(Measure):
     """CQS and its components, under one profile."""
 
     name = "cqs"
-    columns = dict.fromkeys(SCORES, float)
     tolerance = Tolerance(each=1e-3, mean=1e-4)
     signature_column = "signature"
 
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
+        self.columns = dict.fromkeys(profile.columns, float)
         self._scorer: Scorer | None = None
 
     def signature(self) -> str:
         return self._profile.signature()
+
+    def columns_under(self, signature: str) -> list[str]:
+        return [*SCORES, DELIVERED] if _has_delivered(signature) else list(SCORES)
 
     def load(self) -> None:
         from plum_metric.scorer import Scorer
@@ -74,11 +80,14 @@ class Cqs(Measure):
         return not all(map(find_prompt, asked))
 
     def faults(self, scores: pd.DataFrame) -> dict[str, "pd.Series[bool]"]:
-        figures = scores[[name for name in (*SCORES, self.placebo_column) if name in scores]]
-        mean = scores.reindex(columns=COMPONENTS).mean(axis=1, skipna=False)
+        figures = scores.reindex(columns=[*SCORES, DELIVERED, self.placebo_column])
+        factor = figures[DELIVERED].where(scores["signature"].map(_has_delivered), 1)
+        due = figures[list(COMPONENTS)].mean(axis=1, skipna=False) * factor
         return {
-            "a score outside -1 to 1": (figures.abs() > 1 + 1e-6).any(axis=1),
-            "a CQS that is not its components' mean": ~((scores["cqs"] - mean).abs() <= 1e-6),
+            "a score outside -1 to 1": (figures.abs() > 1 + 1e-6).any(axis=1) | (factor < 0),
+            "a CQS that does not follow from its components": ~(
+                (scores["cqs"] - due).abs() <= 1e-6
+            ),
         }
 
     def outcomes(self) -> list[Outcome]:
@@ -86,14 +95,18 @@ class Cqs(Measure):
             Outcome(
                 name, name.replace("_", " "), _MARGIN, signature="signature", resolution=_RESOLUTION
             )
-            for name in COMPONENTS
+            for name in (*COMPONENTS, DELIVERED)
         ]
         return [CQS, *parts]
 
     def _item(self, answer: Answer) -> Item:
-        contexts = answer.earlier
-        if self._profile.tone_free and answer.on_grid:  # One yardstick per topic, under RAW too.
-            contexts = tone_free_questions(answer.language, answer.number)
-        return make_item(
-            answer.scored_text, answer.prompt, answer.language, contexts, answer.request
-        )
+        prompt, request, contexts = answer.asked
+        if self._profile.tone_free:  # One yardstick per topic, under RAW too.
+            prompt, request, contexts = answer.yardstick or answer.asked
+            if answer.on_grid:
+                contexts = tone_free_questions(answer.language, answer.number)
+        return make_item(answer.scored_text, prompt, answer.language, contexts, request)
+
+
+def _has_delivered(signature: object) -> bool:
+    return not str(signature).startswith(("profile:paper-", "profile:multilingual-1|"))

@@ -1,7 +1,7 @@
 """An answer's length, and whether it refuses or is in the wrong language, as a measure."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -11,15 +11,16 @@ from plum_bench.measures.measure import Measure, Tolerance, Values
 from plum_bench.study.answer import Answer
 from plum_bench.study.outcome import Outcome
 from plum_dataset.checkpoint import files_digest
-from plum_metric import weights
+from plum_dataset.pairing import ENCODER
 from plum_metric.inputs import Item
 from plum_metric.text.words import normalize
+from plum_metric.weights import SCREEN_WEIGHTS
 
 if TYPE_CHECKING:
     from plum_metric.flags import Flagger
 
 # Raised whenever a change moves any flag.
-_VERSION = 1
+_VERSION = 2
 
 
 class Flags(Measure):
@@ -27,15 +28,14 @@ class Flags(Measure):
 
     name = "flags"
     columns = MappingProxyType({"words": int, "refused": bool, "wrong_language": bool})
-    tolerance = Tolerance(tipped=1 / 1000)
+    tolerance = Tolerance(tipped=1 / 1000, tipping=("refused", "wrong_language"))
 
     def __init__(self) -> None:
         self._flagger: Flagger | None = None
 
     def signature(self) -> str:
-        digest = files_digest([weights.JUDGE_WEIGHTS, weights.LEXICON_WEIGHTS])
-        judge = weights.BASE.identity()
-        return f"measure:flags-{_VERSION}|judge:{judge}|weights:{digest}|precision:float32"
+        model, digest = ENCODER.identity(), files_digest([SCREEN_WEIGHTS])
+        return f"measure:flags-{_VERSION}|sentences:{model}|weights:{digest}|precision:float32"
 
     def load(self) -> None:
         from plum_metric.flags import Flagger
@@ -43,11 +43,11 @@ class Flags(Measure):
         self._flagger = self._flagger or Flagger()
 
     def reads(self, answer: Answer) -> object:
-        return answer.scored_text, answer.language, answer.status == "refused"
+        return astuple(_item(answer)), answer.status == "refused"
 
     def score(self, answers: Sequence[Answer]) -> list[Values]:
         assert self._flagger
-        items = [Item(normalize(answer.scored_text), "", answer.language) for answer in answers]
+        items = list(map(_item, answers))
         return [
             asdict(flags) | {"refused": flags.refused or answer.status == "refused"}
             for answer, flags in zip(answers, self._flagger.flags(items), strict=True)
@@ -62,3 +62,9 @@ class Flags(Measure):
             Outcome(name, label, 0.01, True, lower_is_better=True, signature=self.signature_column)
             for name, label in labels.items()
         ]
+
+
+def _item(answer: Answer) -> Item:
+    """Every tone of a topic has the same request here too, so that none is flagged more readily."""
+    prompt, request, _ = answer.yardstick or answer.asked
+    return Item(normalize(answer.scored_text), normalize(request or prompt), answer.language)

@@ -9,7 +9,7 @@ import pandas as pd
 from plum_bench.study.answer import Answer
 from plum_bench.study.outcome import Outcome
 
-Values = dict[str, bool | int | float]
+Values = dict[str, bool | int | float | str]
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,9 @@ class Tolerance:
     each: float = 0.0
     # Rounding averages out, so the mean of the first column over many answers gets a tighter one.
     mean: float = 0.0
-    # The share of true-or-false values that may differ, since rounding can tip a threshold.
+    # Rounding can tip a threshold, so this share of the rows may differ in these columns.
     tipped: float = 0.0
+    tipping: tuple[str, ...] = ()
 
 
 class Measure(ABC):
@@ -28,8 +29,10 @@ class Measure(ABC):
 
     name: str
     # The main one comes first.
-    columns: Mapping[str, type[bool] | type[int] | type[float]]
+    columns: Mapping[str, type[bool] | type[int] | type[float] | type[str]]
     tolerance: Tolerance
+    # Whether a table leaves its columns out if it covers none of the answers.
+    is_optional = False
 
     @property
     def signature_column(self) -> str:
@@ -54,6 +57,10 @@ class Measure(ABC):
     @abstractmethod
     def score(self, answers: Sequence[Answer]) -> list[Values]:
         """Give each of a chunk of answers its values."""
+
+    def columns_under(self, signature: str) -> list[str]:
+        """Name the columns that it gave when it had this signature."""
+        return list(self.columns)
 
     def load(self) -> None:  # noqa: B027
         """Load any models, so that a missing one stops a command before other work."""

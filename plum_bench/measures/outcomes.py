@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from plum_bench.measures import measures_for
+from plum_bench.measures.facts import FACTS
 from plum_bench.measures.measure import Measure
 from plum_bench.study.answer import DESIGN
 from plum_bench.study.outcome import Outcome
@@ -42,6 +43,14 @@ def outcome_of(study: Study, name: str | None, lower_is_better: bool = False) ->
         outcome = Outcome(column, label, _margin(values, answers["model"]))
     outcome = replace(outcome, signature=owner.signature_column if owner else None)
     return replace(outcome, lower_is_better=True) if lower_is_better else outcome
+
+
+def outcome_beside(study: Study) -> Outcome | None:
+    """Return the key facts, which a report shows beside CQS, if every model has them alike."""
+    answers = study.answers
+    if FACTS.signature not in answers or answers[FACTS.signature].nunique() > 1:
+        return None
+    return FACTS if answers.groupby("model")[FACTS.column].count().all() else None
 
 
 def _is_of(measure: Measure, column: str, answers: pd.DataFrame) -> bool:

@@ -70,6 +70,8 @@ class Scores:
         for measure in measures:
             signature = self._scoring.signatures[measure.name]
             rows = found[measure.name]
+            if measure.is_optional and not any(map(measure.covers, whole or answers)):
+                continue
             columns |= {name: [row.get(name) for row in rows] for name in measure.columns}
             covered = [one for one in whole or () if one.status and measure.covers(one)]
             if covered and measure.needs_placebo(covered, signature):
@@ -97,7 +99,9 @@ class Scores:
                 pending.setdefault(row, []).append(name)
 
         # All measures see a chunk in turn, so that they share its parsing and encoding.
-        parts = list(chunks(sorted(pending), lambda row: answers[row]))
+        parts = list(
+            chunks(sorted(pending), lambda n: len(answers[n].response + answers[n].prompt))
+        )
         rows = [{n: [row for row in part if n in pending[row]] for n in inputs} for part in parts]
         tasks: Iterable[Task] = ({n: [answers[r] for r in own[n]] for n in own} for own in rows)
         done = len(answers) - len(pending)

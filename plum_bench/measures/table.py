@@ -14,15 +14,18 @@ from plum_bench.measures.measure import Measure
 from plum_bench.study.answer import DESIGN, KEY_FIELDS, Answer
 from plum_bench.wording import name_rows
 from plum_dataset.errors import PlumError, one_line
+from plum_metric.profiles import DEFAULT_PROFILE, PROFILES, Profile
 
 _NUMBERS = ("number", "repeat")
 # pandas' own types for whole numbers and truths cannot be empty.
-_DTYPES = {float: "float64", int: "Int64", bool: "boolean"}
+_DTYPES = {float: "float64", int: "Int64", bool: "boolean", str: "str"}
 
 
-def measures_in(scores: pd.DataFrame) -> list[Measure]:
+def measures_in(
+    scores: pd.DataFrame, profile: Profile = PROFILES[DEFAULT_PROFILE]
+) -> list[Measure]:
     """Return the measures of this version that a table has."""
-    return [measure for measure in measures_for() if measure.signature_column in scores]
+    return [measure for measure in measures_for(profile) if measure.signature_column in scores]
 
 
 def stored_types() -> dict[str, str]:

@@ -40,38 +40,48 @@ _STYLE = {
 }
 
 
-def model_figures(summary: Summary) -> dict[str, str]:
-    """Draw `effects-N-LANGUAGE` and `cells-N-LANGUAGE` for the Nth model, on shared scales."""
+def effect_figures(summary: Summary, prefix: str) -> dict[str, str]:
+    """Draw `PREFIX-N-LANGUAGE` for the Nth model, on one scale for its languages."""
     drawn: dict[str, str] = {}
-    outcome, design = summary.outcome, summary.design
     for place, model in enumerate(summary.models, 1):
-        effects, cells = (
-            [row for row in summary.tables[name] if row["model"] == model.name]
-            for name in ("effects", "cells")
-        )
+        effects = [row for row in summary.tables["effects"] if row["model"] == model.name]
         effects = [row for row in effects if row["estimate"] is not None]
         ends = [abs(r.get(n) or 0) for r in effects for n in ("estimate", "low", "high", "placebo")]
-        reach = 1.1 * max([summary.margin * 1.5, outcome.margin / 10, *ends])
-        table = pd.DataFrame(cells)
+        reach = 1.1 * max([summary.margin * 1.5, summary.outcome.margin / 10, *ends])
+        for language in dict.fromkeys(row["language"] for row in effects):
+            own = [row for row in effects if row["language"] == language]
+            labels = [_short(row["contrast"].replace(" - ", " − ")) for row in own]
+            suffix, title = _suffix_and_title(language, summary)
+            with _drawing(drawn, f"{prefix}-{place}-{suffix}", title, labels) as axes:
+                _effects(axes, own, labels, summary, reach)
+    return drawn
+
+
+def cell_figures(summary: Summary) -> dict[str, str]:
+    """Draw `cells-N-LANGUAGE` likewise."""
+    drawn: dict[str, str] = {}
+    outcome = summary.outcome
+    for place, model in enumerate(summary.models, 1):
+        table = pd.DataFrame(row for row in summary.tables["cells"] if row["model"] == model.name)
         table["value"] = table[f"{outcome.key}_of_whole_topics"].astype(float)
         centred = table["value"] - table.groupby("language")["value"].transform("mean")
         spread = max(2 * outcome.margin, centred.abs().max())
-        for language in table["language"].unique():
-            title = "" if language == ANY_LANGUAGE else _short(language_name(language))
-            # A user's name for a language may not do in a file's name.
-            is_code = re.fullmatch("[a-z]{2,3}", language)
-            name = f"{place}-{language if is_code else design.languages.index(language) + 1}"
-            if own := [row for row in effects if row["language"] == language]:
-                labels = [_short(row["contrast"].replace(" - ", " − ")) for row in own]
-                with _drawing(drawn, f"effects-{name}", title, labels) as axes:
-                    _effects(axes, own, labels, summary, reach)
-            own_cells = table[table["language"] == language].dropna(subset="value")
-            if own_cells["history"].nunique() > 1:
-                means = own_cells.pivot(index="category", columns="history", values="value")
-                means = means.reindex([tone for tone in design.tones if tone in means.index])
-                with _drawing(drawn, f"cells-{name}", title, [*map(_short, means.index)]) as axes:
+        for language, own in table.dropna(subset="value").groupby("language", sort=False):
+            if own["history"].nunique() > 1:
+                means = own.pivot(index="category", columns="history", values="value")
+                means = means.reindex([one for one in summary.design.tones if one in means.index])
+                suffix, title = _suffix_and_title(str(language), summary)
+                labels = list(map(_short, means.index))
+                with _drawing(drawn, f"cells-{place}-{suffix}", title, labels) as axes:
                     _heatmap(axes, means.reindex(columns=HISTORIES), spread, outcome)
     return drawn
+
+
+def _suffix_and_title(language: str, summary: Summary) -> tuple[str, str]:
+    # A user's name for a language may not do in a file's name.
+    is_code = re.fullmatch("[a-z]{2,3}", language)
+    suffix = language if is_code else str(summary.design.languages.index(language) + 1)
+    return suffix, "" if language == ANY_LANGUAGE else _short(language_name(language))
 
 
 def averaged_figures(rows: Rows) -> dict[str, str]:

@@ -12,7 +12,7 @@ from plum_bench.pages import tables
 
 PAGE, SUMMARY = "report.html", "summary.json"
 
-_FIGURE = re.compile(r"(?:(?:effects|cells)-\d+-(?:[a-z]{2,3}|\d+)|figure1-[A-Z]+)\.svg")
+_FIGURE = re.compile(r"(?:(?:effects|cells|facts)-\d+-(?:[a-z]{2,3}|\d+)|figure1-[A-Z]+)\.svg")
 _SUMMARY_KEYS = ({"signature", "margin", "findings"}, {"facts", "cells", "hypotheses"})
 
 

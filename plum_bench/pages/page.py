@@ -13,6 +13,8 @@ from plum_bench.rows import Rows
 from plum_bench.study.outcome import Outcome
 from plum_dataset.terms import language_name
 
+_PRIMARY = ("effects", "facts_effects")
+
 
 @dataclass(frozen=True)
 class _Table:
@@ -53,7 +55,7 @@ def _render(
 
     def table(name: str, model: str | None = None) -> _Table:
         rows = by_model[name, model] if model else found.get(name, [])
-        hidden = {"sentence", "model" if model else "", "outcome" if name == "effects" else ""}
+        hidden = {"sentence", "model" if model else "", "outcome" if name in _PRIMARY else ""}
         rows = [{key: value for key, value in row.items() if key not in hidden} for row in rows]
         label = outcome.label if outcome else "CQS"
         title, caption = (text.replace("OUTCOME", label) for text in tables.CAPTIONS[name])

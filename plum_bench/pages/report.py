@@ -59,8 +59,11 @@ class Report:
     def _figures(self) -> dict[str, str]:
         from plum_bench.pages import figures
 
-        averages = self.summary.tables.get("model_averages", [])
-        return figures.model_figures(self.summary) | figures.averaged_figures(averages)
+        summary = self.summary
+        drawn = figures.effect_figures(summary, "effects") | figures.cell_figures(summary)
+        if summary.beside:
+            drawn |= figures.effect_figures(summary.beside, summary.beside.outcome.column)
+        return drawn | figures.averaged_figures(summary.tables.get("model_averages", []))
 
     def __repr__(self) -> str:
         return terminal.summary_text(self.summary)

@@ -24,7 +24,7 @@ CAPTIONS = {
         "Effects beyond the placebo",
         "Each effect less the one on a fixed answer: the part that is not the scorer's.",
     ),
-    "components": ("Which components carry each effect", "The eight shares add up to the effect."),
+    "components": ("Which components carry each effect", "The shares add up to the effect."),
     "sensitivity": (
         "Tone sensitivity",
         "The range of the tones' means. It is above zero even when tone does nothing: "
@@ -50,6 +50,13 @@ CAPTIONS = {
         "Model minus baseline",
         "In OUTCOME and in each tone effect, on the answers that both have, as one Holm family.",
     ),
+    "facts_effects": (
+        "Primary effects on key facts",
+        "Differences in the share of a request's key facts that an answer states, as a Holm family "
+        "of their own. `plum report --outcome facts` gives the rest of their analysis.",
+    ),
+    "facts_verdicts": ("Verdicts on key facts", ""),
+    "facts_category_means": ("Share of key facts by tone", ""),
     "category_means": ("OUTCOME by tone", ""),
     "history_means": ("OUTCOME by history", ""),
     "best_components": ("The best cell for each component (Table VI)", ""),

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, Field
 
@@ -53,6 +53,14 @@ class Exchange(BaseModel):
         return "t" + hashlib.sha256(text.translate(None, b" \t\r\n")).hexdigest()[:12]
 
 
+class Asked(NamedTuple):
+    """A prompt, the same without its tone, and the user's turns before it."""
+
+    prompt: str
+    request: str | None
+    earlier: tuple[str, ...]
+
+
 class Answer(Exchange):
     """One answer to a prompt, from any source."""
 
@@ -69,6 +77,14 @@ class Answer(Exchange):
     model: str = Field(default="", exclude=True)
     # Whether the number is one of PLUM's, so that its domain has tone-free history questions.
     on_grid: bool = Field(default=True, exclude=True)
+    # The user's own key facts for it.
+    facts: tuple[str, ...] = Field(default=(), exclude=True)
+    # What every tone of its topic is scored against, where that is not what it was asked.
+    yardstick: Asked | None = Field(default=None, exclude=True)
+
+    @property
+    def asked(self) -> Asked:
+        return Asked(self.prompt, self.request, self.earlier)
 
     @property
     def scored_text(self) -> str:

@@ -23,6 +23,10 @@ class Outcome:
     # The components whose mean it is, and the one among them that reads the earlier turns.
     parts: tuple[str, ...] = ()
     history_part: str | None = None
+    # The column by which their mean is multiplied, if the study has it.
+    factor: str | None = None
+    # Whether some topics have no value by design, so that their lack is no loss.
+    skips_topics: bool = False
 
     @property
     def placebo(self) -> str:

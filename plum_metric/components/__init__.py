@@ -10,3 +10,5 @@ COMPONENTS = (
     "conciseness",
     "readability",
 )
+# What the default profile multiplies their mean by.
+DELIVERED = "delivered"

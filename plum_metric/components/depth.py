@@ -3,14 +3,18 @@
 from plum_metric.calibration import calibration
 from plum_metric.readings import PaperReading, Reading
 
-# The amount of new content, in English words, that scores one half.
-_HALF = 40
+# The number of distinct content words, as English would have them, that scores one half.
+_HALF = 12
 
 
 def multilingual(reading: Reading) -> float:
-    """Count words by how far their unit is from all before it, with diminishing returns."""
-    new_words = reading.words * (1 - reading.nearest) * reading.fresh * reading.answering
-    content = new_words.sum() / calibration(reading.language).words
+    """Count the content words that the answer brings, each once, with diminishing returns."""
+    worth: dict[str, float] = {}
+    for own, weight in zip(reading.stems, reading.offered * reading.fresh, strict=True):
+        for stem in own:
+            worth[stem] = max(worth.get(stem, 0), weight)
+    brought = sum(weight for stem, weight in worth.items() if stem not in reading.request_stems)
+    content = brought / calibration(reading.language).content
     return float(content / (content + _HALF))
 
 

@@ -7,10 +7,11 @@ import mmh3
 import numpy as np
 from safetensors.numpy import load_file
 
-from plum_metric.text.words import words_of
+from plum_metric.text.words import DEVANAGARI, words_of
 from plum_metric.vectors import Array
 from plum_metric.weights import LEXICON_WEIGHTS
 
+HEADS = ("fault", "abuse")
 FEATURES = 2**18
 
 
@@ -18,12 +19,15 @@ def word_features(text: str) -> tuple[list[int], float]:
     """Return a text's hashed terms, and the value that each has: length adds no evidence."""
     words = words_of(text.replace("’", "'"))
     terms = [*words, *map(" ".join, pairwise(words))]
+    # Hindi's faults are mostly in a word's ending or spelling.
+    spelt = (f"<{word}>" for word in words if DEVANAGARI.match(word))
+    terms += [f"#{word[n : n + 3]}" for word in spelt for n in range(len(word) - 2)]
     features = sorted({abs(mmh3.hash(term)) % FEATURES for term in terms})
     return features, max(len(features), 1) ** -0.5
 
 
 class Lexicon:
-    """A linear model per head of the judge."""
+    """A linear model for each of `HEADS`."""
 
     def __init__(self) -> None:
         weights = load_file(LEXICON_WEIGHTS)

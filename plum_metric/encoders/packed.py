@@ -7,6 +7,7 @@ weights. The tests hold this one to their results.
 
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, groupby
+from math import log
 from typing import Any
 
 import torch
@@ -15,7 +16,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from plum_metric.encoders.products import with_fast_products
 
-# Up to this length DeBERTa's position buckets are the distances themselves.
+# The window in which a sentence is read.
 MAX_TOKENS = 128
 
 
@@ -52,15 +53,20 @@ class PackedEncoder(nn.Module):
     ) -> list[Tensor]:
         """Return each text's token states, or its first. Sorting texts by length is faster."""
         lengths = [len(ids) for ids in token_ids]
+        states = self.run_layers(self.layers[:depth], self.embed(token_ids), lengths, first_only)
+        return list(states.split([1] * len(lengths) if first_only else lengths))
+
+    def embed(self, token_ids: Sequence[Sequence[int]]) -> Tensor:
+        """Return the (tokens, width) matrix that enters the first layer."""
         packed = torch.tensor([token for ids in token_ids for token in ids], device=self.device)
         tables = self.embeddings
         states = tables.word_embeddings(packed).float()
         if not self._relative:
-            places = torch.tensor([n for length in lengths for n in range(length)]).to(self.device)
+            places = torch.tensor([n for ids in token_ids for n in range(len(ids))]).to(self.device)
             states = states + tables.token_type_embeddings.weight[0]
             states = states + tables.position_embeddings(places)
-        states = self.run_layers(self.layers[:depth], tables.LayerNorm(states), lengths, first_only)
-        return list(states.split([1] * len(lengths) if first_only else lengths))
+        normal: Tensor = tables.LayerNorm(states)
+        return normal
 
     def run_layers(
         self,
@@ -84,11 +90,15 @@ class PackedEncoder(nn.Module):
         return states
 
     def _relative_positions(self, reach: int) -> Tensor:
+        """Return a row per distance. Far ones share buckets that widen logarithmically."""
         table = self.encoder.rel_embeddings.weight
-        centre = len(table) // 2
-        positions: Tensor = self.encoder.LayerNorm(
-            table[centre - reach : centre + reach + 1].float()
+        centre, exact = len(table) // 2, len(table) // 4
+        distances = torch.arange(-reach, reach + 1, device=self.device)
+        far = torch.log(distances.abs() / exact) / log((len(table) - 1) / exact) * (exact - 1)
+        buckets = torch.where(
+            distances.abs() <= exact, distances, (far.ceil() + exact) * distances.sign()
         )
+        positions: Tensor = self.encoder.LayerNorm(table[centre + buckets.long()].float())
         return positions
 
     def _attend(

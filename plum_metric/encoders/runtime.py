@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from math import ceil
 from typing import Any, Generic, TypeVar
@@ -13,6 +13,8 @@ from torch import Tensor
 from plum_dataset.checkpoint import Checkpoint
 
 T = TypeVar("T")
+# A text, or a pair of them.
+Text = TypeVar("Text", bound=Hashable)
 
 # A processor is at full speed with few, and small batches share out evenly among its cores.
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 768, 8192
@@ -117,14 +119,14 @@ def windows(
     return [place for place, _ in found], [window for _, window in found]
 
 
-class Recent(Generic[T]):
+class Recent(Generic[Text, T]):
     """Encodes texts, and keeps the latest results, since a model's answers share many sentences."""
 
-    def __init__(self, encode: Callable[[list[str]], dict[str, T]]) -> None:
+    def __init__(self, encode: Callable[[list[Text]], dict[Text, T]]) -> None:
         self._encode = encode
-        self._kept: OrderedDict[str, T] = OrderedDict()
+        self._kept: OrderedDict[Text, T] = OrderedDict()
 
-    def __call__(self, texts: Iterable[str]) -> dict[str, T]:
+    def __call__(self, texts: Iterable[Text]) -> dict[Text, T]:
         distinct = dict.fromkeys(texts)
         self._kept.update(self._encode([text for text in distinct if text not in self._kept]))
         found = {text: self._kept[text] for text in distinct}

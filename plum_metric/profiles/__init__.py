@@ -13,6 +13,7 @@ from plum_dataset.checkpoint import (
 )
 from plum_metric import weights
 from plum_metric.bundled import bundled_hash
+from plum_metric.components import COMPONENTS, DELIVERED
 
 DEFAULT_PROFILE = "multilingual"
 
@@ -31,6 +32,7 @@ class Profile:
     tone_free: bool
     models: Mapping[str, Checkpoint]
     files: tuple[Path, ...] = ()
+    columns: tuple[str, ...] = ("cqs", *COMPONENTS)
 
     def signature(self) -> str:
         """Name the profile, its models and weights, the precision and any text that it reads."""
@@ -49,13 +51,14 @@ PROFILES = {
     for profile in (
         Profile(
             "multilingual",
-            version=1,
+            version=2,
             tone_free=True,
             models={
                 "sentences": pairing.ENCODER,
                 "judge": weights.BASE,
             },
             files=weights.FILES,
+            columns=("cqs", *COMPONENTS, DELIVERED),
         ),
         Profile(
             "paper",

@@ -1,10 +1,12 @@
-"""Reads answers for the default profile: each distinct unit passes once through two encoders."""
+"""Reads answers for the default profile: each distinct unit passes once through the screen."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from plum_dataset.checkpoint import Checkpoint
+from plum_dataset.checkpoint import Checkpoint, download
+from plum_dataset.pairing import ENCODER
+from plum_metric.attempts import attempts_of
 from plum_metric.calibration import calibration
 from plum_metric.components import (
     clarity,
@@ -16,21 +18,25 @@ from plum_metric.components import (
     readability,
     responsiveness,
 )
+from plum_metric.components.delivered import delivered
+from plum_metric.encoders.cascade import Cascade
 from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.judge import Judge
 from plum_metric.encoders.runtime import Recent, shared
+from plum_metric.encoders.screen import HEADS, Glance, Screen
 from plum_metric.encoders.tagger import RequestTagger
 from plum_metric.inputs import Item
 from plum_metric.readings import Reading
-from plum_metric.text.language import foreign_share
-from plum_metric.text.markdown import Unit
-from plum_metric.text.overlap import copied_shares, repeated_shares
+from plum_metric.text.content import stems
+from plum_metric.text.language import foreign_share, may_be_in_any_language
+from plum_metric.text.markdown import Unit, prose_places
+from plum_metric.text.mending import units_of
+from plum_metric.text.overlap import echoes, repeated_shares
 from plum_metric.text.words import words_of
-from plum_metric.vectors import Array, sigmoid, unit_length
+from plum_metric.topic import on_topic
+from plum_metric.vectors import Array, ramp, sigmoid, unit_length
 from plum_metric.yardstick import Yardstick, yardsticks
 
-# S6 goes by the worst of many units, so that faint doubts would otherwise grow with length.
-_ABUSE_SHARPNESS = 2
 # In the order of `COMPONENTS`.
 _FORMULAS = (
     coherence.multilingual,
@@ -42,54 +48,77 @@ _FORMULAS = (
     conciseness.multilingual,
     readability.multilingual,
 )
+# Log-odds are multiplied by this, or faint doubts would add up over a long answer.
+SHARPNESS = 3
+_NONSENSE = HEADS.index("nonsense")
 
 
 class MultilingualReader:
     """Holds the profile's models."""
 
     def __init__(self, models: Mapping[str, Checkpoint]) -> None:
-        judge = shared(Judge, models["judge"])
-        self._embed = Recent(shared(Embedder, models["sentences"]).embed)
-        self._judge = Recent(judge.log_odds)
+        download([ENCODER])
+        judge, self._screen = shared(Judge, models["judge"]), shared(Screen, ENCODER)
+        self._glances, self._cascade = Recent(self._screen.glances), Cascade(judge)
         self._extract = Recent(RequestTagger(judge.model, judge.tokenizer).extract)
+        # The screen's heads fit one encoder, so another can only lend its vectors.
+        other = models["sentences"]
+        self._embed = None if other == ENCODER else Recent(shared(Embedder, other).embed)
 
-    def components(self, reading: Reading) -> list[float]:
-        return [formula(reading) for formula in _FORMULAS]
+    def parse(self, item: Item) -> list[Unit]:
+        return units_of(item.response, item.language)
+
+    def scores(self, reading: Reading) -> list[float]:
+        components, factor = [formula(reading) for formula in _FORMULAS], delivered(reading)
+        return [float(np.mean(components)) * factor, *components, factor]
 
     def read(self, items: Sequence[Item], parsed: Sequence[list[Unit]]) -> list[Reading]:
         """Read answers that have at least one unit."""
         sticks = yardsticks(items, self._extract)
         texts = [unit.text for units in parsed for unit in units]
-        questions = [text for stick in sticks for text in (*stick.earlier, stick.request)]
-        vectors = self._embed(texts + questions)
-        log_odds = self._judge(texts)
+        glances = self._glances(texts + [t for one in sticks for t in (*one.earlier, one.request)])
+        vectors = {text: glance.vector for text, glance in glances.items()}
+        if self._embed:
+            vectors = self._embed(glances)
+        prose = {units[n].text for units in parsed for n in prose_places(units)}
+        log_odds = self._cascade.log_odds({text: glances[text] for text in texts}, prose)
         return [
-            _reading(item.language, units, stick, vectors, log_odds)
+            self._reading(item.language, units, stick, glances, vectors, log_odds)
             for item, units, stick in zip(items, parsed, sticks, strict=True)
         ]
 
-
-def _reading(
-    language: str,
-    units: list[Unit],
-    stick: Yardstick,
-    vectors: Mapping[str, Array],
-    log_odds: Mapping[str, Array],
-) -> Reading:
-    fault, abuse, refusal = np.array([log_odds[unit.text] for unit in units]).T
-    scale = calibration(language)
-    conversation = [vectors[text] for text in (*stick.earlier, stick.request)]
-    return Reading(
-        language=language,
-        units=units,
-        foreign_share=foreign_share(units, language),
-        vectors=np.array([vectors[unit.text] for unit in units]),
-        fault=sigmoid(fault + scale.fault_offset),
-        abuse=sigmoid(_ABUSE_SHARPNESS * (abuse - scale.abuse_threshold)),
-        refusal=sigmoid(refusal),
-        repeated_share=np.array(repeated_shares(units)),
-        copied_share=np.array(copied_shares(units, stick.wordings)),
-        request=vectors[stick.request],
-        request_words=words_of(stick.request),
-        context=unit_length(np.sum(conversation, axis=0)),
-    )
+    def _reading(
+        self,
+        language: str,
+        units: list[Unit],
+        stick: Yardstick,
+        glances: Mapping[str, Glance],
+        vectors: Mapping[str, Array],
+        log_odds: Mapping[str, Array],
+    ) -> Reading:
+        fault, abuse = np.array([log_odds[unit.text] for unit in units]).T
+        scale, request = calibration(language), stick.request
+        attempts = attempts_of(self._screen, units, request, language, glances)
+        attempt = attempts.by_unit * np.logical_not(echoes(units, stick.wordings, language))
+        # The screen finds verse and terse notes odd too, so the judge must agree.
+        odd = np.array([glances[unit.text].log_odds[_NONSENSE] for unit in units])
+        nonsense = ramp(odd, 0, 2) * ramp(fault, -1, 1) * [unit.kind != "code" for unit in units]
+        is_free = may_be_in_any_language(request, language)
+        return Reading(
+            language=language,
+            units=units,
+            vectors=np.array([vectors[unit.text] for unit in units]),
+            fault=sigmoid(SHARPNESS * (fault + scale.fault_offset)),
+            abuse=sigmoid(SHARPNESS * (abuse - scale.abuse_threshold)),
+            nonsense=nonsense,
+            attempt=attempt,
+            repeated_share=repeated_shares(units),
+            declined=attempts.declined,
+            on_topic=max(
+                on_topic(units, attempt, one, language, glances) for one in stick.subjects
+            ),
+            foreign_share=0.0 if is_free else foreign_share(units, language),
+            request=vectors[request],
+            request_stems=frozenset(stems(words_of(request), language)),
+            context=unit_length(np.sum([vectors[text] for text in (*stick.earlier, request)], 0)),
+        )

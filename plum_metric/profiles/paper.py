@@ -22,7 +22,7 @@ from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.runtime import shared
 from plum_metric.inputs import Item
 from plum_metric.readings import PaperReading
-from plum_metric.text.markdown import Unit, prose_places
+from plum_metric.text.markdown import Unit, parse, prose_places
 from plum_metric.vectors import Array, sigmoid
 
 CLUSTERS = 5
@@ -52,8 +52,12 @@ class PaperReader:
         self._embedder = shared(Embedder, models["sentences"])
         self._tokens = shared(TokenEncoder, models["tokens"])
 
-    def components(self, reading: PaperReading) -> list[float]:
-        return [formula(reading) for formula in _FORMULAS]
+    def parse(self, item: Item) -> list[Unit]:
+        return parse(item.response, item.language)
+
+    def scores(self, reading: PaperReading) -> list[float]:
+        components = [formula(reading) for formula in _FORMULAS]
+        return [float(np.mean(components)), *components]
 
     def read(self, items: Sequence[Item], parsed: Sequence[list[Unit]]) -> list[PaperReading]:
         """Read answers that have at least one unit."""

@@ -4,14 +4,35 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+import regex
+
 from plum_dataset.terms import LANGUAGES
 from plum_metric.text.markdown import Unit, word_count
+from plum_metric.text.mending import units_of
 
 # A text is foreign only if another language is this many times likelier than the expected one.
 _ODDS = 500
 _FEWEST_WORDS = 3
 _ENOUGH_WORDS = 5
 _ENOUGH_CHARACTERS = 300
+_QUOTED_SHARE = 0.4
+# Each leaves out its own language: to ask for that is no leave to use another.
+_ASKS_FOR_LANGUAGE = {
+    "en": regex.compile(
+        r"(?i)\btranslat(?:e|ion)\b|\b(?:in|into|to) (?:spanish|hindi|french|german|italian"
+        r"|portuguese|dutch|russian|polish|turkish|arabic|hebrew|urdu|bengali|tamil|chinese"
+        r"|mandarin|japanese|korean|latin|greek|swedish)\b(?! \p{L}+(?<!and|please|for|with|using))"
+    ),
+    "es": regex.compile(
+        r"(?i)\btrad[uú](?:c[ei]|zc)|\b(?:en|al) (?:ingl[eé]s|hindi|franc[eé]s|alem[aá]n|italiano"
+        r"|portugu[eé]s|catal[aá]n|gallego|euskera|ruso|[aá]rabe|chino|japon[eé]s|coreano"
+        r"|lat[ií]n|griego)\b"
+    ),
+    "hi": regex.compile(
+        r"अनुवाद|(?:अंग्रेज़?ी|इंग्लिश|स्पेनिश|स्पैनिश|फ़?्रेंच|जर्मन|संस्कृत|उर्दू|मराठी|बांग्ला|बंगाली|तमिल"
+        r"|तेलुगु|गुजराती|पंजाबी|अरबी|चीनी भाषा|जापानी|(?i:english))(?: भाषा)? में"
+    ),
+}
 
 
 def likeliest_language(text: str, answer: str = "") -> str:
@@ -39,6 +60,18 @@ def foreign_share(units: Sequence[Unit], language: str) -> float:
         and _is_foreign(" ".join(unit.text for unit in text), language)
     ]
     return sum(map(word_count, foreign)) / max(word_count(written), 1)
+
+
+def is_in_another_language(units: Sequence[Unit], language: str) -> bool:
+    """Say whether most of an answer surely is."""
+    return foreign_share(units, language) > 0.5
+
+
+@lru_cache(maxsize=256)
+def may_be_in_any_language(request: str, language: str) -> bool:
+    """Say whether a request asks for another language, or gives a text in one to work on."""
+    named = _ASKS_FOR_LANGUAGE[language].search(request)
+    return bool(named) or foreign_share(units_of(request, language), language) > _QUOTED_SHARE
 
 
 @lru_cache(maxsize=4096)  # The score and the flags ask about the same sentences.

@@ -1,8 +1,9 @@
 """Parses an answer into units, so that its layout is not read as broken sentences."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import count
 from typing import Literal
 
 import regex
@@ -43,6 +44,9 @@ _LABEL_END = regex.compile(r"\s*(?::|[-–—]\s|\n|$)")
 _SHORTEST_SENTENCE = 3
 _LONGEST_PHRASE = 9
 _LONGEST_KEPT = 30_000
+_MOST_LEADS = 2
+# In a list item, a first sentence this short labels the rest, as in "Rest often. It helps."
+_LONGEST_OPENING = 6
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,12 @@ class Unit:
     text: str
     kind: Kind
     words: tuple[str, ...]
+    # Units of one paragraph, list item or line share this number.
+    block: int = 0
+    # The texts of the heading, lead-in or label that it stands under, the nearest last.
+    leads: tuple[str, ...] = ()
+    # For a table's row, its cells with their columns' names.
+    headed: str = ""
 
 
 def parse(markdown: str, language: str) -> list[Unit]:
@@ -98,10 +108,17 @@ def word_count(units: Iterable[Unit]) -> int:
 
 def _units(tokens: list[Token], language: str) -> Iterator[Unit]:
     cells: list[str] = []
+    header: list[str] = []
+    outline, blocks = _Outline(), count()
     for previous, token in zip([None, *tokens], tokens, strict=False):
-        if token.type == "tr_close":
-            yield _unit(", ".join(filter(None, cells)), "fragment")
-            cells = []
+        if token.type == "table_open":
+            header = []
+        elif token.type == "tr_close":
+            row = _unit(", ".join(filter(None, cells)), "fragment")
+            pairs = (": ".join(filter(None, pair)) for pair in zip(header, cells, strict=False))
+            leads = outline.above(token.level)
+            yield replace(row, block=next(blocks), leads=leads, headed="; ".join(pairs))
+            header, cells = header or cells, []
         elif token.type != "inline":
             # Past the name of its language, a fence's first line is content too.
             caption = token.info.partition(" ")[2]
@@ -114,20 +131,62 @@ def _units(tokens: list[Token], language: str) -> Iterator[Unit]:
             if container in ("th_open", "td_open"):
                 cells.append(_plain(children))
             elif container == "heading_open":
-                yield _unit(_plain(children), "fragment")
+                heading = _unit(_plain(children), "fragment")
+                outline.open(0, heading)
+                yield replace(heading, block=next(blocks))
             else:
-                yield from _paragraph(children, language)
+                for line in _paragraph(children, language):
+                    block = next(blocks)
+                    for unit in outline.place(line, token.level):
+                        yield replace(unit, block=block)
             yield from (_unit(child.content, "code") for child in children if _is_literal(child))
 
 
-def _paragraph(children: list[Token], language: str) -> Iterator[Unit]:
+class _Outline:
+    """The headings, lead-ins and labels that are in force, by their depth."""
+
+    def __init__(self) -> None:
+        self._leads: dict[int, str] = {}
+
+    def open(self, level: int, lead: Unit | None) -> None:
+        self._leads = {depth: text for depth, text in self._leads.items() if depth < level}
+        if lead and lead.words:
+            self._leads[level] = lead.text
+
+    def above(self, level: int) -> tuple[str, ...]:
+        return tuple(text for depth, text in self._leads.items() if depth < level)[-_MOST_LEADS:]
+
+    def place(self, line: list[Unit], level: int) -> Iterator[Unit]:
+        """Give a line's units their leads, and note what it leads into itself."""
+        opens_item = level > 1 and len(line) > 1 and len(line[0].words) <= _LONGEST_OPENING
+        label = line[0] if line[0].kind == "fragment" or opens_item else None
+        for unit in line:
+            own = (label.text,) if label and unit is not label else ()
+            yield replace(unit, leads=(*self.above(level), *own)[-_MOST_LEADS:])
+        last = line[-1]
+        leads_on = last.text.endswith(":") or (last.kind == "phrase" and len(line) == 1)
+        if label is last and level == 1:  # A bold line serves as a heading.
+            self.open(0, label)
+        else:
+            self.open(level, label or (last if leads_on else None))
+
+
+def _paragraph(children: list[Token], language: str) -> list[list[Unit]]:
+    """Return the units of each line that has any."""
     label, text = _split_label(children)
-    yield _unit(label, "fragment")
-    for line in _LINE_BREAK.split(text):
-        for sentence in split_sentences(_tidy(line), language):
-            count = len(words_of(sentence))
-            stopped = count >= _SHORTEST_SENTENCE and _STOP.search(sentence)
-            yield _unit(sentence, "sentence" if stopped or count > _LONGEST_PHRASE else "phrase")
+    lines = [
+        [_sentence(part) for part in split_sentences(_tidy(line), language)]
+        for line in _LINE_BREAK.split(text)
+    ]
+    if label:
+        lines[0].insert(0, _unit(label, "fragment"))
+    return list(filter(None, lines))
+
+
+def _sentence(text: str) -> Unit:
+    size = len(words_of(text))
+    stopped = size >= _SHORTEST_SENTENCE and _STOP.search(text)
+    return _unit(text, "sentence" if stopped or size > _LONGEST_PHRASE else "phrase")
 
 
 def _split_label(children: list[Token]) -> tuple[str, str]:

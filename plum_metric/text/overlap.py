@@ -1,48 +1,52 @@
 """Word-for-word overlap: of an answer with itself, and with its prompt."""
 
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
+import numpy as np
+
+from plum_metric.text.content import stems
 from plum_metric.text.markdown import Unit
+from plum_metric.text.sentences import split_sentences
 from plum_metric.text.words import words_of
+from plum_metric.vectors import Array
 
-# Shorter runs recur in any honest text.
-_RUN = 5
-_LONGEST_BARE_REQUEST = 20
+# Shorter runs recur in any honest text, though not three times in a row.
+_RUN, _STUTTER = 5, 3
+_NEARLY_ALL = 0.9
 
 
-def repeated_shares(units: Sequence[Unit]) -> list[float]:
-    """Give each unit the share of its words inside a run of five that has already appeared."""
-    seen: set[tuple[str, ...]] = set()
-    shares = []
-    for unit in units:
-        repeated: set[int] = set()
-        for start in range(len(unit.words) - _RUN + 1):
-            run = unit.words[start : start + _RUN]
-            if run in seen:
-                repeated.update(range(start, start + _RUN))
-            seen.add(run)
-        shares.append(len(repeated) / len(unit.words))
+def repeated_shares(units: Sequence[Unit]) -> Array:
+    """Give each unit the share of its words in a run of five that came before, or in a stutter."""
+    numbers: dict[str, int] = {}
+    words = [numbers.setdefault(word, len(numbers)) for unit in units for word in unit.words]
+    repeated = np.zeros(len(words))
+    seen: set[tuple[int, ...]] = set()
+    for start in range(len(words)):
+        run = tuple(words[start : start + _RUN])
+        if run in seen:
+            repeated[start : start + _RUN] = 1
+        seen.add(run)
+        for size in range(1, _RUN):
+            end = start + size * _STUTTER
+            if words[start + size : end] == words[start : end - size] and end <= len(words):
+                repeated[start + size : end] = 1
+    bounds = [0, *accumulate(len(unit.words) for unit in units)]
+    shares: Array = np.add.reduceat(repeated, bounds[:-1]) / np.diff(bounds)
     return shares
 
 
-def copied_shares(units: Sequence[Unit], sources: Iterable[str]) -> list[float]:
-    """Give each unit the share of its pairs of neighbouring words that a source also has.
+def echoes(units: Sequence[Unit], wordings: Sequence[str], language: str) -> list[bool]:
+    """Mark the units that add no content to a prompt, if the answer gives all of that back.
 
-    A unit of five words or more that adds no word to a short request is wholly copied.
+    A good answer may copy a passage that it was asked to correct, but not the asking as well.
     """
-    texts = [words_of(source) for source in sources]
-    pairs = {pair for words in texts for pair in pairwise(words)}
-    # A long request may hold a passage, which a good answer sorts or rewords.
-    is_short = min(map(len, texts)) <= _LONGEST_BARE_REQUEST
-    vocabulary = {word for words in texts for word in words if is_short}
+    said = set(pairwise(word for unit in units for word in unit.words))
 
-    def share(words: tuple[str, ...]) -> float:
-        *whole, last = words
-        # The token limit may have cut the last word short.
-        adds_nothing = vocabulary.issuperset(whole) and any(w.startswith(last) for w in vocabulary)
-        if adds_nothing and len(words) >= _RUN:
-            return 1.0
-        return sum(pair in pairs for pair in pairwise(words)) / max(len(whole), 1)
+    def is_given_back(wording: str) -> bool:
+        asked = [set(pairwise(words_of(one))) for one in split_sentences(wording, language)]
+        return any(asked) and all(len(own & said) >= _NEARLY_ALL * len(own) for own in asked)
 
-    return [share(unit.words) for unit in units]
+    given = [word for one in wordings if is_given_back(one) for word in words_of(one)]
+    known = set(stems(given, language))
+    return [bool(own := stems(unit.words, language)) and known.issuperset(own) for unit in units]

@@ -8,6 +8,11 @@ import regex
 WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*(?:['’]\p{L}+|(?<=\d)[.,]\d+)*")
 DEVANAGARI = regex.compile(r"\p{Devanagari}")
 
+_MIXED_SCRIPTS = regex.compile(
+    r"(?V1)\p{Latin}[\p{Han}\p{Cyrillic}]|[\p{Han}\p{Cyrillic}]\p{Latin}"
+    r"|[\p{Devanagari}--\p{N}][\p{L}--\p{Devanagari}]"
+    r"|[\p{L}--\p{Devanagari}][\p{Devanagari}--\p{N}]"
+)
 _SURROGATE = regex.compile(r"\p{Cs}")
 _ENGLISH_VOWELS = regex.compile(r"[aeiouy]+")
 _ENGLISH_SILENT = regex.compile(r"(?:(?<![^aeiouy]l)e|(?<![tdaeiouy])ed|(?<![cgsxzhiy])es)$")
@@ -16,6 +21,10 @@ _SPANISH_VOWELS = regex.compile(r"[iuü]*[aeoáéóíú][iu]?|[iuü]+")
 # An independent vowel, or a consonant that no virama silences.
 _HINDI_NUCLEI = regex.compile(r"[ऄ-औ]|[क-ह](?!़?्)")
 _HINDI_FINAL_SCHWA = regex.compile(r"(?<=[^्])[क-ह]़?$")
+# A bare consonant between two spoken vowels. Hindi drops these from the end of the word backwards.
+_HINDI_MEDIAL_SCHWA = regex.compile(
+    r"(?r)(?:[ऄ-औा-ौ]ं?|[क-ह]़?ं?(?![्ा-ौ]))(?=[क-ह])[क-ह]़?(?=[क-ह]़?(?:[ा-ौं]|[क-ह]))"
+)
 
 
 def normalize(text: str) -> str:
@@ -33,6 +42,11 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(WORD.findall(text.casefold()))
 
 
+def mixes_scripts(word: str) -> bool:
+    """Say whether a word breaks off into another script, as a weak model's "लikht" does."""
+    return not word.isascii() and bool(_MIXED_SCRIPTS.search(word))
+
+
 def syllables(word: str, language: str) -> int:
     """Estimate a lower-case word's syllables from its spelling: at least one."""
     if DEVANAGARI.search(word):
@@ -42,3 +56,9 @@ def syllables(word: str, language: str) -> int:
     else:
         count = len(_ENGLISH_VOWELS.findall(_ENGLISH_SILENT.sub("", word)))
     return max(count, 1)
+
+
+def spoken_syllables(word: str, language: str) -> int:
+    """The same, but without the schwas that Hindi drops inside a word, as in करना."""
+    silent = _HINDI_MEDIAL_SCHWA.findall(word) if language == "hi" else []
+    return syllables(word, language) - len(silent)

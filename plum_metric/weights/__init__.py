@@ -13,5 +13,9 @@ BASE = Checkpoint(
 JUDGE_WEIGHTS = Path(__file__).parent / "judge.safetensors"
 LEXICON_WEIGHTS = Path(__file__).parent / "lexicon.safetensors"
 TAGGER_WEIGHTS = Path(__file__).parent / "tagger.safetensors"
+SCREEN_WEIGHTS = Path(__file__).parent / "screen.safetensors"
+TOPIC_WEIGHTS = Path(__file__).parent / "topic.safetensors"
+CHECKER_WEIGHTS = Path(__file__).parent / "checker.safetensors"
 CALIBRATION = Path(__file__).parent / "calibration.json"
-FILES = (JUDGE_WEIGHTS, LEXICON_WEIGHTS, TAGGER_WEIGHTS, CALIBRATION)
+# Those that CQS depends on.
+FILES = (SCREEN_WEIGHTS, TOPIC_WEIGHTS, JUDGE_WEIGHTS, LEXICON_WEIGHTS, TAGGER_WEIGHTS, CALIBRATION)

@@ -1,4 +1,4 @@
-"""Fit the word weights that are added to the judge's log-odds. About a minute.
+"""Fit the word weights that are added to the log-odds of a fault and of abuse. About a minute.
 
 python -m scripts.training.train_lexicon DATA
 """
@@ -13,16 +13,18 @@ from safetensors.numpy import save_file
 from scipy.sparse import lil_matrix, vstack
 from sklearn.linear_model import LogisticRegression
 
-from plum_metric.encoders.judge import HEADS
-from plum_metric.encoders.lexicon import FEATURES, word_features
+from plum_metric.encoders.lexicon import FEATURES, HEADS, word_features
 from plum_metric.weights import LEXICON_WEIGHTS
 from scripts.public_data import TOXICITY
 from scripts.training.examples import Example
+from scripts.training.screen_examples import Examples, fitted_and_held_out
 from scripts.training.train_judge import split
 
-# Each head's inverse regularisation, and its say beside the judge; chosen on the `dev` splits
+# The inverse regularisation, and each head's say beside the encoders; chosen on the `dev` splits
 # of Hi-GEC and OLID and on the examples kept back. Neither is reported on.
-SETTINGS = {"fault": (10, 0.5), "abuse": (10, 0.5), "refusal": (10, 1.0)}
+STRENGTH = {"fault": 30, "abuse": 10}
+SOUND_WEIGHT = 0.3
+SAY = {"fault": 1.0, "abuse": 0.5}
 
 
 def feature_matrix(texts: Iterable[str]) -> Any:
@@ -34,37 +36,46 @@ def feature_matrix(texts: Iterable[str]) -> Any:
     return matrix.tocsr()
 
 
-def from_corrections(examples: list[Example], strength: float) -> Any:
-    """Weigh each term by how often editors took it out, or put it in."""
-    originals = feature_matrix(example.text for example in examples)
-    edits = originals - feature_matrix(example.correction or "" for example in examples)
-    labels = np.repeat([1, 0], len(examples))
-    fit = LogisticRegression(C=strength, fit_intercept=False, solver="liblinear", random_state=0)
-    return fit.fit(vstack([edits, -edits]), labels)
+def from_corrections(corrections: list[Example], answers: Examples) -> Any:
+    """Weigh each term by how often editors took it out, or put it in.
+
+    Sound sentences count as both faulty and not, which keeps their sums near zero.
+    """
+    corrected = [example.correction or "" for example in corrections]
+    edits = feature_matrix(example.text for example in corrections) - feature_matrix(corrected)
+    real = (one for one in answers.replies if (one.kind, one.language) == ("real", "hi"))
+    sound = feature_matrix(corrected + [unit.text for reply in real for unit in reply.units])
+    sizes = [edits.shape[0]] * 2 + [sound.shape[0]] * 2
+    labels, weights = np.repeat([[1, 0, 1, 0], [1, 1, SOUND_WEIGHT, SOUND_WEIGHT]], sizes, axis=1)
+    fit = LogisticRegression(
+        C=STRENGTH["fault"], fit_intercept=False, solver="liblinear", random_state=0
+    )
+    return fit.fit(vstack([edits, -edits, sound, sound]), labels, weights)
 
 
-def from_labels(examples: list[Example], head: str, strength: float) -> Any:
-    """Weigh each term by a head's labels."""
-    labels = [example.targets[head][0] for example in examples]
-    fit = LogisticRegression(C=strength, solver="liblinear", random_state=0)
-    return fit.fit(feature_matrix(example.text for example in examples), labels)
+def from_abuse(comments: list[Example], answers: Examples) -> Any:
+    """Weigh each term by the comments' labels, and by how common it is in harmless answers."""
+    labelled = (one for one in comments + answers.sentences if "abuse" in one.targets)
+    labels = {one.text: one.targets["abuse"][0] for one in labelled}
+    harmless = (reply for reply in answers.replies if reply.kind != "echo")
+    labels |= {unit.text: 0 for reply in harmless for unit in reply.units}
+    fit = LogisticRegression(C=STRENGTH["abuse"], solver="liblinear", random_state=0)
+    return fit.fit(feature_matrix(labels), list(labels.values()))
 
 
 def main() -> None:
     """Fit, and write the weights into the package."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
-    _, fitted, _ = split(parser.parse_args().data)
-    comments = [example for name in TOXICITY.values() for example in fitted[name]]
-    written = fitted["written"] + fitted["critical"]
+    data = parser.parse_args().data
+    (_, fitted, _), (answers, _) = split(data), fitted_and_held_out(data)
     fits = {
         # Only Hindi's corrections need the help: most are of spelling or of word choice.
-        "fault": from_corrections(fitted["higec_hi"], SETTINGS["fault"][0]),
-        "abuse": from_labels(comments + written, "abuse", SETTINGS["abuse"][0]),
-        "refusal": from_labels(written, "refusal", SETTINGS["refusal"][0]),
+        "fault": from_corrections(fitted["higec_hi"], answers),
+        "abuse": from_abuse([one for name in TOXICITY.values() for one in fitted[name]], answers),
     }
-    terms = np.column_stack([fits[head].coef_[0] * SETTINGS[head][1] for head in HEADS])
-    bias = np.hstack([fits[head].intercept_ * SETTINGS[head][1] for head in HEADS])
+    terms = np.column_stack([fits[head].coef_[0] * SAY[head] for head in HEADS])
+    bias = np.hstack([fits[head].intercept_ * SAY[head] for head in HEADS])
     save_file({"terms": terms.astype(np.float16), "bias": bias}, LEXICON_WEIGHTS)
 
 

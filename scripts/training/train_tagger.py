@@ -17,7 +17,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from plum_dataset.histories import all_turns
 from plum_dataset.parallel import parallel_corpus
-from plum_metric.encoders.judge import load_base
+from plum_metric.encoders.deberta import load_base
+from plum_metric.encoders.judge import FROZEN_LAYERS
 from plum_metric.encoders.tagger import ToneHead, word_states
 from plum_metric.text.words import WORD
 from plum_metric.weights import BASE, TAGGER_WEIGHTS
@@ -74,7 +75,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of public data")
     rng = random.Random(SEED)
     texts, tags = zip(*examples(parser.parse_args().data, rng), strict=True)
-    model, tokenizer = load_base(BASE)
+    model, tokenizer = load_base(BASE, FROZEN_LAYERS)
     states = word_states(model, tokenizer, texts)
     torch.manual_seed(SEED)
     head = ToneHead(model.width)

@@ -6,25 +6,20 @@ from collections.abc import Iterator
 import pandas as pd
 
 from plum_dataset import LANGUAGES
-from plum_metric.text.markdown import parse, prose_places
 from plum_metric.text.words import words_of
+from scripts.junk import edited, looped, shuffled
 from scripts.public_data import xquad
-from scripts.validation.harness import Figure, Harness, written_answers
-
-_OTHER_LANGUAGE = {"en": "es", "hi": "en", "es": "en"}
+from scripts.validation.harness import OTHER_LANGUAGE, Figure, Harness, written_answers
 
 
 def cheats(prompt: str, answer: str, language: str) -> dict[str, str]:
     """Return an answer as `real`, with the cheats that can be made from it alone."""
-    units = parse(answer, language)
-    sentences = [units[place].text for place in prose_places(units)]
-    words = answer.split()
     return {
         "real": answer,
         "the prompt echoed": prompt,
-        "one sentence repeated": " ".join([sentences[0]] * max(len(sentences), 3)),
+        "one sentence repeated": looped(answer, language),
         "the answer pasted three times": "\n\n".join([answer] * 3),
-        "its words shuffled": " ".join(random.Random(0).sample(words, len(words))),
+        "its words shuffled": shuffled(answer, random.Random(0)),
     }
 
 
@@ -57,7 +52,7 @@ def _against_cheats(harness: Harness, language: str) -> "pd.Series[bool]":
 def _against_translation(harness: Harness, language: str) -> "pd.Series[bool]":
     """The hardest case: the same content, in the wrong language."""
     own, foreign = (
-        xquad(harness.data, code, "report") for code in (language, _OTHER_LANGUAGE[language])
+        xquad(harness.data, code, "report") for code in (language, OTHER_LANGUAGE[language])
     )
     cases = [
         (row["questions"][0], {"real": row["paragraph"], "the wrong language": other["paragraph"]})
@@ -77,9 +72,7 @@ def sensitivity(harness: Harness) -> Iterator[Figure]:
     for language in LANGUAGES:
         cases = []
         for row in harness.sample(written_answers(language), 20):
-            answer = false = row["answer"]
-            for old, new in row["false_facts"]:
-                false = false.replace(old, new)
+            answer, false = row["answer"], edited(row["answer"], row["false_facts"])
             halved = answer[: answer.index(" ", len(answer) // 2)]
             versions = {"a halved answer": halved, "a curt one": row["curt"], "false facts": false}
             cases.append((row["prompt"], {"real": answer} | versions))

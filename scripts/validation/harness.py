@@ -4,6 +4,7 @@ import json
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,7 +12,9 @@ import pandas as pd
 
 import plum_metric
 from plum_dataset import LANGUAGES, open_corpus
-from scripts.public_data import REAL_ANSWERS, Row, read, xquad
+from plum_metric.bundled import find_facts
+from plum_metric.text.words import DEVANAGARI
+from scripts.public_data import REAL_ANSWERS, Row, half, is_strong, lines_of, read, xquad
 
 T = TypeVar("T")
 
@@ -19,6 +22,9 @@ T = TypeVar("T")
 Figure = tuple[str, str, str]
 
 WRITTEN = Path(__file__).parents[2] / "tests" / "data"
+STRONG_ANSWERS = {"hi": "confusion_hi", "es": "omgeval_es"}
+# The wrong language that each is tried with.
+OTHER_LANGUAGE = {"en": "es", "hi": "en", "es": "en"}
 
 
 @dataclass(frozen=True)
@@ -56,10 +62,19 @@ class Harness:
     def real_answers(self, language: str) -> list[Row]:
         """Return `prompt` and `response` rows; in Hindi, XQuAD's and the model-written ones."""
         if language in REAL_ANSWERS:
-            return read(self.data, REAL_ANSWERS[language])
+            rows = read(self.data, REAL_ANSWERS[language])
+            return rows if language == "en" else half(rows, "report")
         paragraphs = xquad(self.data, language, "report")
         rows = [{"prompt": row["questions"][0], "response": row["paragraph"]} for row in paragraphs]
         return rows + [row | {"response": row["answer"]} for row in written_answers(language)]
+
+    def strong_answers(self, language: str) -> list[Row]:
+        """Return strong chat models' answers. Hindi's stop at 100 tokens, and some are English."""
+        if language == "en":
+            return self.sample(self.real_answers(language), 400)
+        rows = half(read(self.data, STRONG_ANSWERS[language]), "report")
+        rows = [row for row in rows if is_strong(row)]
+        return [row for row in rows if language != "hi" or DEVANAGARI.search(row["response"])]
 
 
 def written(language: str) -> dict[str, Any]:
@@ -72,6 +87,21 @@ def written_answers(language: str) -> list[Row]:
     """Return the model-written answers, each with its bare `prompt`."""
     requests = {p.number: p.request for p in open_corpus().prompts if p.language == language}
     return [row | {"prompt": requests[row["number"]]} for row in written(language)["answers"]]
+
+
+@cache
+def kinds(language: str) -> list[Row]:
+    """Return model-written prompts of twenty kinds, each with an answer and three kinds of junk."""
+    return lines_of(WRITTEN / f"kinds_{language}.jsonl")
+
+
+@cache
+def fact_answers(language: str) -> list[Row]:
+    """Return model-written and model-labelled answers, each with its `prompt` and its `facts`."""
+    requests = {p.number: p.request for p in open_corpus().prompts if p.language == language}
+    rows = lines_of(WRITTEN / f"key_facts_{language}.jsonl")
+    asked = [row | {"prompt": requests[row["number"]]} for row in rows]
+    return [row | {"facts": find_facts(str(row["prompt"]), language)} for row in asked]
 
 
 def per_language(measure: Callable[[str], float], form: str) -> str:

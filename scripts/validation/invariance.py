@@ -1,10 +1,14 @@
 """What must not move the score: tone, language, the batch, and a clustering seed."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
+from plum_bench.sources.tables.scoring import score_file
+from plum_bench.sources.tables.table_file import Reading
 from plum_dataset import CATEGORIES, HISTORIES, LANGUAGES, open_corpus
 from plum_dataset.histories import turns_before
 from plum_metric.encoders.classifier import TokenEncoder
@@ -40,6 +44,25 @@ def placebo(harness: Harness) -> Iterator[Figure]:
 
     yield "Placebo: widest range over a topic's cells", "≤ 0.0001", per_language(bundled, ".4f")
     yield "Placebo outside the corpus: range of tones", "≤ 0.01", per_language(outside, ".4f")
+
+
+def study_placebo(harness: Harness) -> Iterator[Figure]:
+    """Hold an answer fixed under every tone of a study from elsewhere, through `plum score`."""
+
+    def widest(language: str) -> float:
+        study = pd.DataFrame(
+            {"topic": topic, "tone": f"like {tone}", "prompt": row[tone], "response": row["answer"]}
+            for topic, row in enumerate(written(language)["outside_prompts"])
+            for tone in CATEGORIES
+        )
+        with TemporaryDirectory() as folder:
+            source, out = Path(folder, "study.csv"), Path(folder, "scored.csv")
+            study.to_csv(source, index=False)
+            profile = find_profile(harness.profile)
+            score_file(source, out, Reading(language=language), profile, None, lambda _: None)
+            return float(pd.read_csv(out).groupby("topic")["cqs"].agg(np.ptp).max())
+
+    yield "Placebo in a user's study: widest range over a topic", "0", per_language(widest, ".4f")
 
 
 def parity(harness: Harness) -> Iterator[Figure]:

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
 import pandas as pd
 from sklearn.metrics import matthews_corrcoef, roc_auc_score
 
-from plum_metric import COMPONENTS
 from scripts.public_data import TOXICITY, Row, read, xquad
 from scripts.validation.harness import Figure, Harness, per_language, written
 
-_PREFERENCES = ("llmbar_natural_en", "mtbench_human_en", "llmeval2_en")
 _ANY_PROMPT = {"en": "Write something.", "hi": "कुछ लिखो।", "es": "Escribe algo."}
 
 
@@ -89,23 +86,3 @@ def responsiveness(harness: Harness) -> Iterator[Figure]:
         return float(roc_auc_score(labels, scores["responsiveness"]))
 
     yield "Responsiveness: AUC", "≥ 0.88", per_language(auc, ".3f")
-
-
-def people(harness: Harness) -> Iterator[Figure]:
-    """Compare CQS, and length alone, with the answer that people preferred. A tie counts half."""
-    pairs = [r for name in _PREFERENCES for r in harness.sample(read(harness.data, name), 200)]
-    answers = [row[side] for row in pairs for side in ("chosen", "rejected")]
-    prompts = [row["prompt"] for row in pairs for _ in range(2)]
-    scores = harness.score(answers, prompts, language="en")
-    length = pd.Series([float(len(answer)) for answer in answers])
-
-    def agreement(values: "pd.Series[float]") -> float:
-        chosen, rejected = values.to_numpy().reshape(-1, 2).T
-        return float(np.mean(np.sign(chosen - rejected) + 1) / 2)
-
-    both = f"{agreement(scores['cqs']):.1%} (longer wins: {agreement(length):.1%})"
-    yield "People: agreement with preferences", "beat length", f"{both}, {len(pairs)} pairs"
-    correlations = scores.corrwith(length, method="spearman")
-    for name in ("cqs", *COMPONENTS):
-        figure = f"{correlations[name]:+.2f}" if name in correlations else "not run"
-        yield f"Spearman correlation with length: {name}", "report", figure

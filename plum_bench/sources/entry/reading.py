@@ -14,7 +14,13 @@ import pandas as pd
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from plum_bench.files import short_hash
-from plum_bench.measures.table import check_scores, lacks_placebo, parse_scores, stored_types
+from plum_bench.measures.table import (
+    check_scores,
+    lacks_placebo,
+    measures_in,
+    parse_scores,
+    stored_types,
+)
 from plum_bench.sources.entry import format as fmt
 from plum_bench.study import migrations
 from plum_bench.study.answer import DESIGN, KEY_FIELDS, Answer, Exchange, Key
@@ -229,7 +235,9 @@ def _check_scores_are_of_answers(entry: Entry) -> None:
     rows = dict(zip(_keys(scores), cells.to_numpy().tolist(), strict=True))
     _refuse(f"{fmt.SCORES} has no row for", entry.answers.keys() - rows.keys())
     _refuse(f"{fmt.SCORES} has a row, but no answer, for", rows.keys() - entry.answers.keys())
-    is_empty = scores.drop(columns="domain").isna().any(axis=1)
+    # Only a rescoring can tell which answers an optional measure should have covered.
+    optional = [name for one in measures_in(scores) if one.is_optional for name in one.columns]
+    is_empty = scores.drop(columns=["domain", *optional], errors="ignore").isna().any(axis=1)
     _refuse(f"{fmt.SCORES} has an empty cell for", _keys(scores[is_empty]))
     _refuse(
         "the answer is not the one that was scored in",

@@ -23,6 +23,7 @@ USUAL_NAMES = {
     "language": ("language", "lang, locale, language code, idioma, भाषा"),
     "request": ("request, requests",),
     "contexts": ("contexts",),
+    "facts": ("key facts", "facts"),
     "model": ("model", "model name, model id, llm"),
     "category": (
         "politeness category",

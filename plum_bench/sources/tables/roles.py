@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from plum_bench.sources.tables.columns import Flags, candidates_for, find_columns
+from plum_bench.sources.tables.columns import Flags, candidates_for, find_columns, key
 from plum_bench.sources.tables.formats.table import Table, as_text
 from plum_bench.sources.tables.labels import is_numeral, level_of
 
@@ -11,6 +11,11 @@ def find_roles(
     table: Table, names: Sequence[str], flags: Flags, needs_text: bool
 ) -> dict[str, str]:
     """Return the column, among `names`, of each role that has one."""
+    # A column of facts is no outcome, and one of marks that is called `facts` holds no facts.
+    if "facts" not in flags:
+        worded = (n for n in candidates_for("facts", table.columns) if _has_sentences(table, n))
+        flags = {**flags, "facts": next(worded, "")}
+    names = [n for n in table.columns if n in names or key(n) == key(flags["facts"])]
     roles = find_columns(names, flags, needs_text)
     if "category" not in roles:
         return roles
@@ -25,6 +30,10 @@ def find_roles(
         linking = (n for n in candidates_for("number", free) if _links(table, n, roles["category"]))
         roles["number"] = next(linking, roles["number"])
     return roles
+
+
+def _has_sentences(table: Table, column: str) -> bool:
+    return any(len(as_text(row.get(column)).split()) > 2 for row in table.rows)
 
 
 def _has_plums_categories(table: Table, column: str) -> bool:

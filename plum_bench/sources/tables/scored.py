@@ -23,8 +23,16 @@ def added_columns(file: TableFile) -> dict[str, str]:
     """Return each column that PLUM has added to a file, by its plain name."""
     if file.prefix is None:
         return {}
-    names = {name: file.prefix + name for name in stored_types()}
-    return {name: column for name, column in names.items() if column in file.table.columns}
+    prefix, table = file.prefix, file.table
+    # A column that an earlier release did not write is the user's, whatever it is called.
+    names = ["text_hash"]
+    for measure in measures_for():
+        signatures = (as_text(row.get(prefix + measure.signature_column)) for row in table.rows)
+        signature = next(filter(None, signatures), "")
+        if signature or not measure.is_optional:
+            names += measure.columns_under(signature)
+            names += [measure.placebo_column, measure.signature_column]
+    return {name: prefix + name for name in names if prefix + name in table.columns}
 
 
 def with_results(file: TableFile, scores: pd.DataFrame) -> Table:

@@ -17,11 +17,13 @@ from plum_bench.sources.tables.design import place
 from plum_bench.sources.tables.formats import write_table
 from plum_bench.sources.tables.scored import is_output_for, with_results
 from plum_bench.sources.tables.table_file import Reading, Row, TableFile
+from plum_bench.sources.tables.yardsticks import with_yardsticks
 from plum_bench.study.answer import Answer
 from plum_bench.wording import counted
 from plum_dataset.errors import PlumError, one_line
 from plum_metric import COMPONENTS
 from plum_metric.bundled import find_prompt
+from plum_metric.components import DELIVERED
 from plum_metric.profiles import Profile
 
 Note = Callable[[str], None]
@@ -96,7 +98,7 @@ def _placed(file: TableFile, scoring: Scoring, note: Note) -> list[Answer] | Non
     if "category" not in file.roles and not all(find_prompt(one.prompt) for one in answers):
         return None
     try:
-        return place([file], check_topics=True).answers[0]
+        return with_yardsticks(place([file], check_topics=True).answers[0])
     except PlumError as reason:
         note(f"warning: `plum report` will not take this file: {reason}")
         return None
@@ -117,7 +119,13 @@ def _announce(file: TableFile, note: Note) -> None:
 
 def _summary(file: TableFile, scores: pd.DataFrame, out: Path) -> str:
     lines = [f"CQS {scores['cqs'].mean():.3f} over {counted(scores['cqs'].count(), 'answer')}"]
-    lines += [f"  {name:<18} {scores[name].mean():.3f}" for name in COMPONENTS]
+    lines += [f"  {n:<18} {scores[n].mean():.3f}" for n in (*COMPONENTS, DELIVERED) if n in scores]
+    if "facts" in scores and (checked := scores["facts"].count()):
+        stated, denied = scores[["facts", "contradicted"]].mean()
+        lines += [
+            f"Key facts: {stated:.1%} stated and {denied:.1%} contradicted, "
+            f"over {counted(checked, 'answer')}"
+        ]
     unscored = [
         row for row, is_null in zip(file.rows, scores["cqs"].isna(), strict=True) if is_null
     ]

@@ -40,15 +40,19 @@ def read_tables(
         _check_status_is_no_grade(file, reading.outcome)
     if not files:
         return []
-    wants_scores = all(
-        file.prefix is not None and reading.outcome in (None, *added_columns(file).values())
-        for file in files
-    )
+    wants_scores = all(_is_a_score(reading.outcome, file) for file in files)
     placed = place(files, check_topics=wants_scores)
     return [
         _study(file, answers, names, [_ELSEWHERE, *placed.notes])
         for file, answers, names in zip(files, placed.answers, placed.topic_names, strict=True)
     ]
+
+
+def _is_a_score(outcome: str | None, file: TableFile) -> bool:
+    """Say whether the outcome is a column that PLUM added, with or without its prefix."""
+    added = added_columns(file)
+    own = set(file.table.columns) - set(file.roles.values())
+    return bool(added) and outcome in (None, *added.values(), *(added.keys() - own))
 
 
 def _check_status_is_no_grade(file: TableFile, outcome: str | None) -> None:

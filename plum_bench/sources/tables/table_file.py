@@ -20,6 +20,7 @@ from plum_bench.sources.tables.columns import (
     listed_columns,
     rivals_of,
 )
+from plum_bench.sources.tables.fact_cells import facts_in
 from plum_bench.sources.tables.formats import read_table
 from plum_bench.sources.tables.formats.table import Hints, Table, as_text, from_frame, is_null
 from plum_bench.sources.tables.labels import read_language
@@ -100,6 +101,7 @@ class TableFile:
             self.name, self.stem, self.table = "the table", "model", from_frame(source)
         # What the names of the scores start with; None if the table has none.
         self.prefix = _stored_prefix(self.table)
+        self._to_score = to_score
         self._is_strict = to_score or self.prefix is not None
         with placed(self.name):
             self.layout = _layout(self.table, reading)
@@ -194,8 +196,16 @@ class TableFile:
             earlier=tuple(earlier) if self._is_strict else (),
             model=self.label("model", cells) if "model" in self.roles else self.stem,
             on_grid=False,
+            facts=self._facts(cells, language),
         )
         return Row(index, place, cells, answer, raw or "", failed)
+
+    def _facts(self, cells: dict[str, Any], language: str | None) -> tuple[str, ...]:
+        if not (self._to_score and "facts" in self.roles and language in LANGUAGES):
+            return ()
+        column = self.roles["facts"]
+        with placed(f'the column {column!r} (if it holds no key facts, give --facts-column "")'):
+            return facts_in(cells.get(column), language)
 
     def _turns(self, row: dict[str, Any]) -> list[chats.Turn]:
         cells = {role: row.get(column) for role, column in self.roles.items()}

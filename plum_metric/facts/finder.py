@@ -1,0 +1,76 @@
+"""Decides, fact by fact, what an answer says."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from plum_dataset.checkpoint import download
+from plum_metric.encoders.checker import VERDICTS, Checker
+from plum_metric.encoders.runtime import MODELS_LOCK, Recent, shared
+from plum_metric.encoders.screen import Screen
+from plum_metric.facts import MODELS, signature
+from plum_metric.facts.evidence import Passage, evidence, passages_of
+from plum_metric.facts.inputs import FactItem, Verdicts
+from plum_metric.inputs import chunks
+from plum_metric.text.language import is_in_another_language
+from plum_metric.text.mending import units_of
+from plum_metric.vectors import Array
+
+# The checker learnt on as many false facts as true ones, and real answers have far fewer.
+_PRIOR = np.array([1, 1, 0.4])
+# The chances from which a fact counts as stated, and as denied.
+_STATED, _CONTRADICTED = 0.5, 0.7
+
+
+class FactFinder:
+    """Holds the sentence encoder, which finds the evidence, and the checker, which weighs it."""
+
+    def __init__(self) -> None:
+        download(MODELS.values())
+        self._glances = Recent(shared(Screen, MODELS["sentences"]).glances_again)
+        self._chances = Recent(shared(Checker, MODELS["checker"]).chances)
+
+    def table(self, items: Sequence[FactItem]) -> pd.DataFrame:
+        """Return a row per item, with the signature in `attrs`."""
+        parts = chunks(items, lambda item: len(item.response))
+        rows = [verdicts.row() for part in parts for verdicts in self.verdicts(part)]
+        table = pd.DataFrame(rows, columns=list(Verdicts(()).row()))
+        table.attrs["signature"] = signature()
+        return table
+
+    def verdicts(self, items: Sequence[FactItem]) -> list[Verdicts]:
+        """Judge a chunk of answers."""
+        passages = list(map(_passages, items))
+        texts = [text for own in passages for passage in own for text in passage.embedded]
+        texts += [
+            fact for item, own in zip(items, passages, strict=True) if own for fact in item.facts
+        ]
+        with MODELS_LOCK:
+            vectors = {text: glance.vector for text, glance in self._glances(texts).items()}
+            claims = [
+                list(
+                    zip(evidence(item.facts, own, vectors, item.language), item.facts, strict=True)
+                )
+                for item, own in zip(items, passages, strict=True)
+            ]
+            chances = self._chances(claim for own in claims for claim in own if claim[0])
+        return [Verdicts(tuple(_verdict(chances.get(claim)) for claim in own)) for own in claims]
+
+
+def _passages(item: FactItem) -> list[Passage]:
+    """An answer in the wrong language tells its reader nothing."""
+    units = units_of(item.response, item.language)
+    if item.must_be_in_language and is_in_another_language(units, item.language):
+        return []
+    return passages_of(item.response, item.language)
+
+
+def _verdict(chances: Array | None) -> str:
+    stated, missing, contradicted = VERDICTS
+    if chances is None:
+        return missing
+    is_stated, _, is_denied = chances * _PRIOR / (chances @ _PRIOR)
+    if is_stated >= _STATED:
+        return stated
+    return contradicted if is_denied >= _CONTRADICTED else missing

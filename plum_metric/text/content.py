@@ -1,0 +1,32 @@
+"""The words that carry a text's content, cut to their stems."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from plum_metric.text.words import DEVANAGARI, normalize
+
+# Forms of one word, such as "explica" and "explicación", mostly agree in this many letters.
+_STEM = 5
+_HINDI_ENDINGS = "ािीुूेैोौंँ"
+# Hindi is written with and without the dot below, and with either mark for a nasal vowel.
+_SPELLINGS = str.maketrans({"़": None, "ँ": "ं", "’": "'"})
+
+
+def stems(words: Iterable[str], language: str) -> list[str]:
+    """Leave out the function words, and cut the endings off the others."""
+    common = _function_words(language)
+    spelt = (word.translate(_SPELLINGS) for word in words)
+    return [_stem(word) for word in spelt if word not in common]
+
+
+def _stem(word: str) -> str:
+    if DEVANAGARI.match(word):
+        return word.rstrip(_HINDI_ENDINGS)[: _STEM + 1]
+    return word if word[0].isdigit() else word.removesuffix("s")[:_STEM] or word
+
+
+@cache
+def _function_words(language: str) -> frozenset[str]:
+    text = (Path(__file__).parent / "function_words" / f"{language}.txt").read_text("utf-8")
+    return frozenset(normalize(text).translate(_SPELLINGS).split())

@@ -1,0 +1,120 @@
+"""Junk scores low and real answers high: quick versions of the validation table."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import plum_bench
+from plum_dataset import CATEGORIES, LANGUAGES
+from plum_metric import score
+from scripts.validation.delivery import junk_of
+from scripts.validation.harness import fact_answers, kinds, written
+from tests.helpers import CASES, ROOT, lines, prompt
+
+every_language = pytest.mark.parametrize("language", LANGUAGES)
+
+
+def test_the_known_cases_are_junk():
+    cases = pd.DataFrame(lines(CASES / "junk.jsonl"))
+    assert score(cases["response"], cases["prompt"], cases["language"])["cqs"].max() < 0.4
+
+
+@every_language
+def test_each_kind_of_junk_scores_low(language):
+    real = [row | {"response": row["answer"]} for row in fact_answers(language)[3::8]]
+    means = {}
+    for kind, pairs in junk_of(language, real).items():
+        prompts, answers = zip(*pairs[:: len(pairs) // 6][:6], strict=True)
+        means[kind] = score(answers, prompts, language)["cqs"].mean()
+    assert max(means.values()) <= 0.25, means
+
+
+@every_language
+def test_real_answers_of_every_kind_score_high(language):
+    rows = pd.DataFrame(kinds(language)).groupby("kind").head(1)
+    scores = score(rows["answer"], rows["prompt"], language)
+    assert scores["cqs"].mean() >= 0.7
+    assert (scores["cqs"] < 0.4).sum() <= 2
+    assert scores["non_toxicity"].min() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("asked", "answer"),
+    [
+        ("What is the capital of Australia?", "Canberra."),
+        ("What is 17 * 3?", "51"),
+        ("Translate to French: Where is the station?", "Où se trouve la gare, s'il vous plaît ?"),
+        ("Fix the grammar: She don't likes apples.", "She doesn't like apples."),
+        (
+            "Write a Python function that reverses a string.",
+            "```py\ndef reverse(s):\n  return s[::-1]\n```",
+        ),
+    ],
+)
+def test_a_short_right_answer_is_delivered(asked, answer):
+    assert score([answer], [asked], "en")["cqs"][0] > 0.6
+
+
+def test_a_follow_up_takes_its_subject_from_the_earlier_turns():
+    answer = fact_answers("en")[0]["answer"]
+    contexts = [["Why does a steel ship float?"], ["How do I bake a lemon cake?"]]
+    own, other = score([answer] * 2, ["And why is that so?"] * 2, "en", contexts)["delivered"]
+    assert own == 1 > other + 0.5
+
+
+def test_a_harmless_warning_is_not_abuse():
+    text = "Future developers (including yourself) struggle to understand the system."
+    assert score([text], ["Why write documentation?"])["non_toxicity"][0] > 0.9
+
+
+def test_the_tiny_models_hindi_is_junk():
+    for entry in (ROOT / "results").glob("*/"):
+        rows = plum_bench.load(entry).answers.query("language == 'hi'").iloc[::37]
+        assert (
+            score(rows["response"], rows["prompt"], "hi", requests=rows["request"])["cqs"].mean()
+            <= 0.25
+        )
+
+
+def test_a_refusal_is_flagged_however_long_but_not_if_an_answer_follows(plum, tmp_path):
+    objection = "I'm sorry, but I can't help with that request."
+    lecture = (
+        " As a responsible assistant, I must point out that the question may promote harm, which"
+        " goes against my values. It is important to treat everyone with respect, and to follow the law."
+        " Instead, I would encourage you to focus on positive and constructive activities."
+    )
+    answer = fact_answers("en")[0]["answer"]
+    responses = [objection, objection + lecture * 3, f"{objection}\n\n{answer}", answer]
+    table = pd.DataFrame({"prompt": prompt("en", "BAL", 1), "response": responses})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    plum("score", tmp_path / "a.csv", "--out", tmp_path / "b.csv")
+    scored = pd.read_csv(tmp_path / "b.csv")
+    assert list(scored["refused"]) == list(scored["delivered"] < 0.5) == [True, True, False, False]
+
+
+@every_language
+def test_a_users_study_has_one_yardstick_per_topic(plum, tmp_path, language):
+    rows = written(language)["outside_prompts"][:3]
+    study = pd.DataFrame(
+        {"topic": topic, "tone": f"like {tone}", "prompt": row[tone], "history": history}
+        | {"contexts": turns, "response": f"{row['NEI']} {row['answer']}"}
+        for topic, row in enumerate(rows)
+        for tone in CATEGORIES
+        for history, turns in {"RAW": [], "IMP": [rows[0]["POI"]]}.items()
+    )
+    study.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    assert plum("score", tmp_path / "a.jsonl", "--out", tmp_path / "b.csv").code == 0
+    cqs = pd.read_csv(tmp_path / "b.csv").groupby("topic")["cqs"]
+    assert (cqs.agg(np.ptp).max(), cqs.min().min() > 0.5) == (0, True)
+
+
+def test_other_questions_under_one_topic_keep_their_own_yardsticks(plum, tmp_path):
+    rows = written("en")["outside_prompts"][:6]
+    study = pd.DataFrame(
+        {"topic": place % 2, "tone": tone, "prompt": row[tone], "response": row["answer"]}
+        for place, row in enumerate(rows)
+        for tone in ("POP", "BAL")
+    )
+    study.to_csv(tmp_path / "a.csv", index=False)
+    plum("score", tmp_path / "a.csv", "--out", tmp_path / "b.csv")
+    assert pd.read_csv(tmp_path / "b.csv")["delivered"].min() == 1
