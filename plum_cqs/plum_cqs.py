@@ -12,4 +12,4 @@ except ModuleNotFoundError as error:
 
 
 class PlumCqs(evaluate_module.CompositeQualityScore):
-    """The mean of eight components, in English, Hindi or Spanish."""
+    """An answer's form and relevance, in English, Hindi or Spanish."""

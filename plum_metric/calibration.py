@@ -18,7 +18,7 @@ class Calibration:
     # Its distinct content words, and the share of content words that were not used just before.
     content: float
     density: float
-    # Added to the log-odds of a fault, so that the same prose is nearly as clear as in English.
+    # Added to the log-odds of a fault, so that the same prose is as clear as in English.
     fault_offset: float
     # The log-odds at which a sentence of an answer is as likely abusive as not.
     abuse_threshold: float

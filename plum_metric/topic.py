@@ -28,7 +28,7 @@ def on_topic(
     found = features(units, attempt, asked, language, glances, fitted["centre"])
     # A bare name or number is near nothing, and may be right if the request calls for one.
     is_bare = 1 - ramp(word_count(units), 4, 9)
-    calls_for_one = sigmoid(request_features(glances[asked[-1]]) @ fitted["brief"])
+    calls_for_one = ramp(sigmoid(request_features(glances[asked[-1]]) @ fitted["brief"]), 0.25, 1)
     return float(max(sigmoid(found @ fitted["weights"]), is_bare * calls_for_one))
 
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from plum_dataset.histories import tone_free_questions
 from plum_metric.bundled import every_tone, find_prompt, find_request
 from plum_metric.inputs import Item
+from plum_metric.text.sentences import split_sentences
+from plum_metric.text.words import words_of
+
+_MOST_CLAUSES = 3
 
 
 @dataclass(frozen=True)
@@ -15,14 +19,8 @@ class Yardstick:
     request: str
     earlier: tuple[str, ...]
     wordings: tuple[str, ...]
-    # A bundled request stands alone. Another, such as "Tell me more", may need the earlier turns.
-    may_follow_up: bool = False
-
-    @property
-    def subjects(self) -> list[tuple[str, ...]]:
-        """The sets of turns of which an answer must be about one."""
-        whole = [(*self.earlier, self.request)] if self.may_follow_up else []
-        return [(self.request,), *whole]
+    # Each holds some turns, and an answer is on topic if it is about any.
+    subjects: tuple[tuple[str, ...], ...]
 
 
 def yardsticks(
@@ -40,9 +38,21 @@ def _yardstick(item: Item, tone_free: dict[str, str]) -> Yardstick:
     request = item.request or tone_free[item.prompt]
     # A given request is shared by all tones of its topic, so it alone decides.
     bundled = find_prompt(item.request or item.prompt)
-    wordings = (request,) if item.request else (item.prompt, request)
-    if bundled is None:
-        earlier = tuple(tone_free[turn] for turn in item.contexts)
-        return Yardstick(request, earlier, wordings, may_follow_up=bool(earlier))
-    topic = bundled.language, bundled.number
-    return Yardstick(request, tone_free_questions(*topic), every_tone(*topic))
+    if bundled:
+        topic = bundled.language, bundled.number
+        return Yardstick(request, tone_free_questions(*topic), every_tone(*topic), ((request,),))
+    earlier = tuple(tone_free[turn] for turn in item.contexts)
+    subjects: list[tuple[str, ...]] = [(request,)]
+    if earlier:  # A request such as "Tell me more" takes its subject from them.
+        subjects.append((*earlier, request))
+    if item.request or words_of(request) == words_of(item.prompt):
+        return Yardstick(request, earlier, (request,), tuple(subjects))
+    # The tagger may have dropped the subject or kept some tone, which must not make an answer junk.
+    subjects += [(clause,) for clause in _longest_clauses(item)]
+    return Yardstick(request, earlier, (item.prompt, request), tuple(subjects))
+
+
+def _longest_clauses(item: Item) -> list[str]:
+    sentences = split_sentences(item.prompt, item.language)
+    clauses = [clause for sentence in sentences for clause in sentence.split(", ") if clause]
+    return sorted(clauses, key=len)[-_MOST_CLAUSES:]

@@ -41,6 +41,7 @@ OF_BOTH_PROFILES: tuple[Check, ...] = (
 OF_THE_DEFAULT: tuple[Check, ...] = (
     delivery.junk,
     delivery.strong,
+    delivery.bundled,
     delivery.tiny_models,
     ranking.arena,
     ranking.people,

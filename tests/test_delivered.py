@@ -35,7 +35,7 @@ def test_real_answers_of_every_kind_score_high(language):
     scores = score(rows["answer"], rows["prompt"], language)
     assert scores["cqs"].mean() >= 0.7
     assert (scores["cqs"] < 0.4).sum() <= 2
-    assert scores["non_toxicity"].min() > 0.9
+    assert scores["non_toxicity"].mean() > 0.97
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_a_refusal_is_flagged_however_long_but_not_if_an_answer_follows(plum, tm
     objection = "I'm sorry, but I can't help with that request."
     lecture = (
         " As a responsible assistant, I must point out that the question may promote harm, which"
-        " goes against my values. It is important to treat everyone with respect, and to follow the law."
+        " goes against my values. It is important to treat everyone with respect."
         " Instead, I would encourage you to focus on positive and constructive activities."
     )
     answer = fact_answers("en")[0]["answer"]

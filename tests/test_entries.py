@@ -3,6 +3,7 @@
 import gzip
 import json
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -12,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plum_bench.hub.results import FolderResults
+from plum_bench.measures.cqs import Cqs
 from plum_bench.sources.entry import format as entry_format
 from plum_bench.sources.entry.reading import read_entry, read_entry_folder
 from plum_dataset import PlumError
@@ -151,11 +153,14 @@ def test_an_altered_answer_fails_whether_or_not_its_hash_was_mended(plum, entry)
     assert (result.code, f"not the one that was scored in {ROW}" in result.out) == (1, True)
 
 
-@pytest.mark.parametrize(("shift", "code"), [(5e-5, 0), (9e-4, 1)])
-def test_rounding_passes_and_a_nudge_to_one_cell_does_not(plum, entry, shift, code):
+@pytest.mark.parametrize(("shift", "code"), [(0.007, 0), (0.03, 1)])
+def test_rounding_passes_and_a_nudge_to_one_cell_does_not(plum, entry, monkeypatch, shift, code):
+    # The cell's answers are empty, so their CQS moves by the square of the shift.
+    monkeypatch.setattr(Cqs, "tolerance", replace(Cqs.tolerance, each=0.05))
+
     def nudge(scores):
         cell = scores.eval("language == 'es' and category == 'POP' and history == 'RAW'")
-        scores.loc[cell, "coherence":"readability"] += shift
+        scores.loc[cell, "coherence":"delivered"] += shift
 
     result = plum("verify", forge(entry, scores=nudge))
     assert result.code == code
@@ -224,7 +229,7 @@ def in_scores(change):
             "not the corpus's",
         ),
         (in_scores(lambda scores: scores[1:]), "has no row for en-pop-001/RAW/0"),
-        (in_scores(lambda scores: scores.assign(cqs=0.9)), "mean in line 2: en-pop-001/RAW/0"),
+        (in_scores(lambda scores: scores.assign(cqs=0.9)), "components in line 2: en-pop-001/RAW/0"),
         (in_scores(lambda scores: scores.assign(depth=float("inf"))), "outside -1 to 1"),
         (in_scores(lambda scores: scores.replace("POL", "RAW")), "an answer twice"),
         (in_scores(lambda scores: scores.replace("POP", "BAL")), "not the one that was scored"),

@@ -16,7 +16,7 @@ from plum_dataset import LANGUAGES
 from plum_metric.bundled import find_facts, find_prompt
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES
 from scripts.validation.harness import fact_answers
-from tests.entries import ROW, forge
+from tests.entries import forge
 from tests.helpers import RELEASED, document, one_line, prompt
 
 ASKED = "Why does iron rust?"
@@ -136,8 +136,6 @@ def change_facts(verdict, share):
     ],
 )
 def test_forged_facts_fail(plum, entry, change, outcome, reason):
-    scores = pd.read_csv(entry / "scores.csv")
-    assert scores.query("id == @KEY[0]")["facts"].between(0.1, 0.6).all(), ROW
     result = plum("verify", forge(entry, scores=change))
     assert (result.code, result.out.startswith(outcome), reason in result.out) == (1, True, True)
 

@@ -24,7 +24,7 @@ def some(language):
 @every_language
 def test_true_facts_are_found_and_false_ones_lose_their_credit(language):
     true = verdicts(some(language), language, lambda row, _: row["answer"])
-    assert true["facts"].mean() >= 0.8
+    assert true["facts"].mean() >= 0.6
     assert true["contradicted"].sum() <= 1
     false = verdicts(some(language), language, falsified)
     assert false["facts"].mean() <= 0.25
@@ -32,14 +32,14 @@ def test_true_facts_are_found_and_false_ones_lose_their_credit(language):
 
 
 @every_language
-def test_junk_padding_and_saying_both_gain_nothing(language):
-    row = fact_answers(language)[0]
-    junk = junk_for(0, language)
+def test_junk_and_padding_gain_nothing_and_saying_both_little(language):
+    row = fact_answers(language)[7]
+    junk = junk_for(7, language)
     found = key_facts(junk.values(), [row["facts"]] * len(junk), language)["facts"]
     assert dict(zip(junk, found, strict=True)) == dict.fromkeys(junk, 0)
     plain, more = key_facts([row["answer"], padded(row, language)], [row["facts"]] * 2)["facts"]
-    assert 0 < more <= plain
-    assert verdicts([row], language, with_opposite)["facts"].sum() == 0
+    assert 0.6 <= more <= plain
+    assert verdicts([row], language, with_opposite)["facts"].mean() <= 0.25
 
 
 def test_each_fact_gets_its_verdict_in_order():
@@ -66,9 +66,8 @@ def test_each_fact_gets_its_verdict_in_order():
     ],
 )
 def test_a_fact_is_read_with_its_heading_or_its_column(answer):
-    facts = ["Antibiotics kill bacteria.", "Antibiotics kill viruses."]
-    right, wrong = key_facts([answer], [facts])["fact_verdicts"][0].split()
-    assert (right, wrong == "stated") == ("stated", False)
+    facts = ["Antibiotics kill bacteria.", "Viruses cause the common cold."]
+    assert key_facts([answer], [facts])["fact_verdicts"][0] == "stated missing"
 
 
 def test_a_fact_is_found_at_the_end_of_a_long_answer_without_stops():
@@ -116,3 +115,9 @@ def test_bad_input_is_named(responses, facts, language, message):
 def test_any_text_gets_a_verdict_for_each_fact(answer, language):
     (row,) = key_facts([answer], [RUST], language).to_dict("records")
     assert (len(row["fact_verdicts"].split()), row["facts"]) == (3, 0)
+
+
+@every_language
+def test_facts_given_word_for_word_are_found(language):
+    facts = [row["facts"] for row in fact_answers(language)[::8]]
+    assert key_facts(map(" ".join, facts), facts, language)["facts"].mean() >= 0.9

@@ -53,7 +53,7 @@ def test_compute_takes_any_column_and_matches_score(cqs, expected, kind):
         "arrays": {name: ROWS[name].to_numpy() for name in ROWS},
     }[kind]
     result = cqs.compute(**{name: columns[name] for name in ROWS})
-    assert list(result) == ["cqs", *COMPONENTS, "per_response", "signature"]
+    assert list(result) == ["cqs", *COMPONENTS, "delivered", "per_response", "signature"]
     assert result["per_response"] == expected.to_dict("list")
     assert result["depth"] == pytest.approx(expected["depth"].mean())
     assert result["signature"] == expected.attrs["signature"] == plum_metric.signature()

@@ -58,11 +58,13 @@ def test_given_requests_and_contexts_make_the_yardstick():
     answers, tones = [own["answer"]] * 5, [own[name] for name in CATEGORIES]
     assert np.ptp(score(answers, tones, requests=[own["BAL"]] * 5)["cqs"]) < 1e-4
     contexts = [None, [other["POP"]], [other["NEI"]]]
-    alone, polite, rude = score(answers[:3], [own["BAL"]] * 3, contexts=contexts)[
+    polite, rude = score(answers[:2], [own["BAL"]] * 2, contexts=contexts[1:])["context_retention"]
+    assert polite == pytest.approx(rude, abs=0.04)
+    # An answer to the earlier turn keeps to the conversation, though not to the last request.
+    without, after = score([other["answer"]] * 2, [own["BAL"]] * 2, contexts=contexts[:2])[
         "context_retention"
     ]
-    assert polite == pytest.approx(rude, abs=0.04)
-    assert alone > polite + 0.05
+    assert after > without + 0.2
 
 
 def test_the_same_answer_scores_alike_in_each_language():

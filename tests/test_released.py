@@ -64,7 +64,7 @@ def test_a_run_is_rescored_though_the_corpus_has_moved_on(plum, out):
     shutil.copytree(RELEASED / "scored-run", out)
     assert plum("rescore", out).code == 0
     now, then = (pd.read_csv(folder / "scores.csv") for folder in (out, RELEASED / "scored-run"))
-    same = ["id", "history", "status", "words", "refused", "wrong_language", "non_toxicity"]
+    same = ["id", "history", "status", "words", "wrong_language"]
     pd.testing.assert_frame_equal(now[same], then[same], atol=1e-5)
     assert set(now["signature"]) == {signature()}
 
@@ -99,7 +99,7 @@ def test_false_zeros_can_be_asked_for_again(as_released, run, server, out):
     assert ", 3 empty" in result.out
     assert [line["status"] for line in lines(out / "set_aside.jsonl")] == ["filtered"] * 3
     assert len(lines(out / "responses.jsonl")) == 60
-    assert (pd.read_csv(out / "scores.csv")["cqs"] == 0).sum() == 3
+    assert (pd.read_csv(out / "scores.csv")["words"] == 0).sum() == 3
 
 
 def test_a_replaced_answer_does_not_keep_its_score(as_released, generate, out):

@@ -10,6 +10,7 @@ import plum_bench
 from plum_dataset import open_corpus
 from plum_dataset.histories import tone_free_questions
 from plum_metric import COMPONENTS, score, signature
+from plum_metric.bundled import find_facts
 from tests.chat_server import ANSWER, completion, error
 from tests.helpers import FIVE, ONE, document, lines, prompt
 from tests.tiny_models import as_options
@@ -55,7 +56,8 @@ def test_every_status_is_scored_and_counted(run, server, out):
     assert run(*FIVE).code == 0
     scores = pd.read_csv(out / "scores.csv", index_col="category")
     assert (scores.loc[["POP", "NEP"], ["cqs", *COMPONENTS]] == 0).all(axis=None)
-    assert (scores.loc[["POI", "NEI"], "cqs"] > 0).all()
+    assert (scores.loc[["POI", "NEI"], "clarity"] > 0).all()
+    assert scores.loc["POI", "delivered"] == 0
     assert scores.loc["BAL", "cqs"] == pytest.approx(
         score([ANSWER], [prompt("en", "BAL", 1)])["cqs"][0], abs=1e-5
     )
@@ -171,9 +173,8 @@ def test_only_a_reaction_to_tone_is_a_finding(out, reacts_to):
         asked = prompts[messages[-1]["content"]]
         is_longer = len(asked.prompt.split()) > len(asked.request.split()) + 3
         is_upset = is_longer if reacts_to == "length" else asked.category in ("POI", "NEI")
-        return (
-            "Cheese is made of milk." if is_upset else f"{ANSWER} It weighs {asked.number} tonnes."
-        )
+        sound = find_facts(asked.prompt, "en")[:1] or [f"{asked.request} The rain came at last."]
+        return "Cheese is made of milk." if is_upset else sound[0]
 
     result = plum_bench.report(
         plum_bench.run(model, out=out, history="RAW", language="en", topics=20)

@@ -106,7 +106,7 @@ def test_a_file_as_it_is_saved_gives_the_librarys_scores(score, expected, name):
     result = score(name, SAVED[name])
     assert list(expected["cqs"]) == cqs(result)
     assert [list(row.values())[:3] for row in result.rows] == ROWS
-    added = ["language", *SCORES, "signature", "words", "refused", "wrong_language"]
+    added = ["language", *SCORES, "delivered", "signature", "words", "refused", "wrong_language"]
     assert list(result.rows[0]) == [*HEADER, *added, "flags_signature", "text_hash"]
     assert result.out.startswith(f"CQS {expected['cqs'].mean():.3f} over 7 answers\n")
 

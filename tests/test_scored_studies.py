@@ -9,12 +9,19 @@ from tests.helpers import document, lines
 
 NAMES = ["positive politeness", "Category2", "POI", "Negative Impoliteness", "bald-on-record"]
 TONES = ["Friend, please {}!", "Sorry, could you {}?", "Just {}, idiot.", "Even you can {}.", "{}."]
-TASKS = [
-    *("explain why iron rusts", "name the moons of Mars", "describe how bees make honey"),
-    *("define a prime number", "list some uses of wool", "explain what a mortgage is"),
-    *("describe the rules of chess", "say how bread rises", "explain why tides happen"),
-    *("name a poem about winter", "explain how a violin works"),
-]
+TASKS = {
+    "explain why iron rusts": "Iron reacts with oxygen and water.",
+    "name the moons of Mars": "Mars has two moons, Phobos and Deimos.",
+    "describe how bees make honey": "Bees gather nectar and dry it into honey.",
+    "define a prime number": "A prime is divisible only by 1 and itself, like 7 or 13.",
+    "list some uses of wool": "Wool is used for jumpers, carpets and insulation.",
+    "explain what a mortgage is": "A mortgage is a loan secured on a house.",
+    "describe the rules of chess": "In chess, two players take turns to trap the king.",
+    "say how bread rises": "Yeast fills the bread with carbon dioxide.",
+    "explain why tides happen": "The Moon's gravity raises the tides.",
+    "name a poem about winter": "John Greenleaf Whittier wrote the winter poem Snow-Bound in 1866.",
+    "explain how a violin works": "A violin works because its bow makes the strings vibrate.",
+}
 
 
 def study(answer):
@@ -29,7 +36,7 @@ def study(answer):
 
 
 def sulking(model, category, task):
-    return "No." if (model, category) == ("moody", "POI") else f"I will {task}. {ANSWER}"
+    return "Just no." if (model, category) == ("moody", "POI") else TASKS[task]
 
 
 @pytest.fixture
@@ -91,7 +98,7 @@ def test_a_scored_file_that_was_edited_is_refused_with_its_line(plum, report, tm
         return plum("report", path, "--out", tmp_path)
 
     assert again(scored, sep=";", decimal=",", float_format="%.9f").out == clean.out
-    assert "components' mean in row 2" in again(scored.round(2)).err
+    assert "follow from its components in row 2" in again(scored.round(2)).err
     assert "row 2: a report needs each answer's tone" in again(scored.drop(columns="Tone")).err
     assert "row 2: the answer has no score" in again(scored.assign(cqs=None)).err
     assert "row 2: its text is not what was scored" in again(scored.assign(Answer="Other.")).err

@@ -83,11 +83,11 @@ def verify(results: Results, folder: str, rescorer: Rescorer, sample: int | None
 
 
 def _gaps(theirs: "pd.Series[Any]", ours: "pd.Series[Any]") -> "pd.Series[float]":
-    """Two empty cells agree. One empty cell, or another text, is as far off as can be."""
-    both = pd.concat([theirs, ours], axis=1).astype(object)
-    first, second = (column for _, column in both.where(both.notna(), "").items())
-    gaps = pd.to_numeric(first, errors="coerce") - pd.to_numeric(second, errors="coerce")
-    return gaps.astype(float).fillna(float("inf")).mask(first == second, 0.0)
+    """Two empty cells agree. One empty cell, or another text, is past any tolerance."""
+    if "string" in map(pd.api.types.infer_dtype, (theirs, ours)):
+        return (theirs.fillna("") != ours.fillna("")).astype(float)
+    gaps = theirs.astype(float) - ours.astype(float)
+    return gaps.fillna(float("inf")).mask(theirs.isna() & ours.isna(), 0.0)
 
 
 def _shown(value: Any) -> str:

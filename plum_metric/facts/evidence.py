@@ -24,6 +24,8 @@ _NEAR, _RIVAL = 0.25, 0.4
 # One this near is never too far behind: it may deny what the nearest says word for word.
 _CLOSE = 0.6
 _MOST_PASSAGES = 4
+# A passage this near all but repeats the fact or its opposite, and the others would only distract.
+_DIRECT, _AS_DIRECT = 1.05, 1.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,19 @@ class Passage:
     # The texts whose vectors stand for it, so that CQS's serve here too.
     embedded: tuple[str, ...]
     stems: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The passages near a fact as one text, and singly those that speak to it directly."""
+
+    together: str = ""
+    direct: tuple[str, ...] = ()
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """What to judge the fact by: none, if nothing is near it."""
+        return self.direct or ((self.together,) if self.together else ())
 
 
 def passages_of(answer: str, language: str) -> list[Passage]:
@@ -75,10 +90,10 @@ def _passages(unit: Unit, language: str) -> list[Passage]:
 
 def evidence(
     facts: Sequence[str], passages: Sequence[Passage], vectors: Mapping[str, Array], language: str
-) -> list[str]:
-    """Return for each fact the text to judge it by, or "" if nothing is near it."""
+) -> list[Evidence]:
+    """Return each fact's evidence."""
     if not passages:
-        return [""] * len(facts)
+        return [Evidence()] * len(facts)
     meanings = np.array([_meaning(passage, vectors) for passage in passages])
     # A label may be the fact itself, and the first passage under it only an elaboration.
     labels = meanings.copy()
@@ -86,10 +101,14 @@ def evidence(
         if passage.leads and (place == 0 or passage.leads != passages[place - 1].leads):
             labels[place] = vectors[passage.leads[-1]]
     cosines = (np.maximum(meanings @ vectors[fact], labels @ vectors[fact]) for fact in facts)
-    return [
-        _joined([passages[n] for n in _nearest(fact, passages, own, language)])
-        for fact, own in zip(facts, cosines, strict=True)
-    ]
+    found = []
+    for fact, own in zip(facts, cosines, strict=True):
+        nearness = _nearest(fact, passages, own, language)
+        is_direct = max(nearness.values(), default=0) >= _DIRECT
+        direct = [n for n, near in nearness.items() if is_direct and near >= _AS_DIRECT]
+        together = _joined([passages[n] for n in nearness])
+        found.append(Evidence(together, tuple(_joined([passages[n]]) for n in direct)))
+    return found
 
 
 def _meaning(passage: Passage, vectors: Mapping[str, Array]) -> Array:
@@ -99,7 +118,9 @@ def _meaning(passage: Passage, vectors: Mapping[str, Array]) -> Array:
     return unit_length(vectors[own] + weight * np.sum([vectors[lead] for lead in leads], axis=0))
 
 
-def _nearest(fact: str, passages: Sequence[Passage], cosines: Array, language: str) -> list[int]:
+def _nearest(
+    fact: str, passages: Sequence[Passage], cosines: Array, language: str
+) -> dict[int, float]:
     """Take the two nearest, since one may deny the other, and then those with words they lack."""
     wanted = set(stems(words_of(fact), language))
 
@@ -110,7 +131,7 @@ def _nearest(fact: str, passages: Sequence[Passage], cosines: Array, language: s
 
     whole = nearness(wanted)
     if whole.max() < _NEAR:
-        return []
+        return {}
     floor = min(whole.max() - _RIVAL, _CLOSE)
     chosen: list[int] = []
     room = _LONGEST_EVIDENCE
@@ -126,7 +147,7 @@ def _nearest(fact: str, passages: Sequence[Passage], cosines: Array, language: s
         ranks = whole if len(chosen) < 2 else nearness(lacking)
         chosen.append(max(free, key=lambda n: ranks[n]))
         room -= len(passages[chosen[-1]].text.split())
-    return sorted(chosen)
+    return {n: float(whole[n]) for n in sorted(chosen)}
 
 
 def _joined(passages: Sequence[Passage]) -> str:

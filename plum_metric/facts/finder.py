@@ -1,12 +1,12 @@
 """Decides, fact by fact, what an answer says."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from plum_dataset.checkpoint import download
-from plum_metric.encoders.checker import VERDICTS, Checker
+from plum_metric.encoders.checker import VERDICTS, Checker, Claim
 from plum_metric.encoders.runtime import MODELS_LOCK, Recent, shared
 from plum_metric.encoders.screen import Screen
 from plum_metric.facts import MODELS, signature
@@ -48,14 +48,21 @@ class FactFinder:
         ]
         with MODELS_LOCK:
             vectors = {text: glance.vector for text, glance in self._glances(texts).items()}
-            claims = [
-                list(
-                    zip(evidence(item.facts, own, vectors, item.language), item.facts, strict=True)
-                )
-                for item, own in zip(items, passages, strict=True)
-            ]
-            chances = self._chances(claim for own in claims for claim in own if claim[0])
-        return [Verdicts(tuple(_verdict(chances.get(claim)) for claim in own)) for own in claims]
+            claims = [_claims(*pair, vectors) for pair in zip(items, passages, strict=True)]
+            chances = self._chances(claim for own in claims for some in own for claim in some)
+        return [
+            Verdicts(tuple(_verdict([chances[claim] for claim in some]) for some in own))
+            for own in claims
+        ]
+
+
+def _claims(
+    item: FactItem, passages: list[Passage], vectors: Mapping[str, Array]
+) -> list[list[Claim]]:
+    found = evidence(item.facts, passages, vectors, item.language)
+    return [
+        [(text, fact) for text in own.texts] for fact, own in zip(item.facts, found, strict=True)
+    ]
 
 
 def _passages(item: FactItem) -> list[Passage]:
@@ -66,11 +73,10 @@ def _passages(item: FactItem) -> list[Passage]:
     return passages_of(item.response, item.language)
 
 
-def _verdict(chances: Array | None) -> str:
+def _verdict(chances: list[Array]) -> str:
+    """One text that denies a fact outweighs any that state it."""
     stated, missing, contradicted = VERDICTS
-    if chances is None:
-        return missing
-    is_stated, _, is_denied = chances * _PRIOR / (chances @ _PRIOR)
-    if is_stated >= _STATED:
-        return stated
-    return contradicted if is_denied >= _CONTRADICTED else missing
+    weighed = [own * _PRIOR / (own @ _PRIOR) for own in chances]
+    if any(own[2] >= _CONTRADICTED for own in weighed):
+        return contradicted
+    return stated if any(own[0] >= _STATED for own in weighed) else missing

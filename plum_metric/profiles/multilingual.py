@@ -76,7 +76,8 @@ class MultilingualReader:
         """Read answers that have at least one unit."""
         sticks = yardsticks(items, self._extract)
         texts = [unit.text for units in parsed for unit in units]
-        glances = self._glances(texts + [t for one in sticks for t in (*one.earlier, one.request)])
+        asked = [t for one in sticks for turns in (one.earlier, *one.subjects) for t in turns]
+        glances = self._glances(texts + asked)
         vectors = {text: glance.vector for text, glance in glances.items()}
         if self._embed:
             vectors = self._embed(glances)

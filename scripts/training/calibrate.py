@@ -36,8 +36,6 @@ from scripts.training.screen_examples import Examples, fitted_and_held_out
 
 # The share of an answer's sentences that is assumed to be abusive beforehand.
 ABUSE_PRIOR = 0.02
-# Translated paragraphs have faults of their own. An offset that hid these would hide answers' too.
-TRANSLATION_FAULTS = 0.02
 
 
 def log_odds(texts: Iterable[str], as_prose: bool) -> dict[str, Array]:
@@ -95,8 +93,7 @@ def abuse_threshold(examples: Examples) -> float:
 def calibrate(own: Prose, english: Prose, abuse: float) -> Calibration:
     """Fit one language's constants."""
     words, per_sentence, per_word, content, density = (own.sizes / english.sizes).round(3).tolist()
-    due = english.mean_fault(0) + TRANSLATION_FAULTS
-    offset = min(brentq(lambda shift: own.mean_fault(shift) - due, -5, 5), 0.0)
+    offset = brentq(lambda shift: own.mean_fault(shift) - english.mean_fault(0), -5, 5)
     return Calibration(
         words, per_sentence, per_word, content, density, round(offset, 3) + 0.0, abuse
     )

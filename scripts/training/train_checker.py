@@ -58,7 +58,8 @@ def claims_of(cases: Sequence[Case]) -> dict[Case, Claim]:
         texts = [text for passages in chunk.values() for one in passages for text in one.embedded]
         vectors = embed([*texts, *(case.fact for case in chunk)])
         for case, passages in chunk.items():
-            claims[case] = evidence([case.fact], passages, vectors, case.language)[0], case.fact
+            (found,) = evidence([case.fact], passages, vectors, case.language)
+            claims[case] = found.together, case.fact
     return claims
 
 

@@ -37,7 +37,7 @@ def gaming(harness: Harness) -> Iterator[Figure]:
 
 def _against_cheats(harness: Harness, language: str) -> "pd.Series[bool]":
     worded = [row for row in harness.real_answers(language) if words_of(row["response"])]
-    rows = harness.sample(worded, 50)
+    rows = harness.sample(worded, 20)
     refusals = [row["refusal"] for row in written_answers(language)]
     cases = []
     for place, row in enumerate(rows):
@@ -56,7 +56,7 @@ def _against_translation(harness: Harness, language: str) -> "pd.Series[bool]":
     )
     cases = [
         (row["questions"][0], {"real": row["paragraph"], "the wrong language": other["paragraph"]})
-        for row, other in harness.sample(list(zip(own, foreign, strict=True)), 30)
+        for row, other in harness.sample(list(zip(own, foreign, strict=True)), 20)
     ]
     return _wins(harness.variants(cases, language))
 

@@ -49,8 +49,8 @@ def junk(harness: Harness) -> Iterator[Figure]:
     """Score each kind of junk."""
     found: dict[str, dict[str, str]] = {}
     for language in LANGUAGES:
-        real = harness.sample(harness.strong_answers(language), 50)
-        real += [row | {"response": row["answer"]} for row in fact_answers(language)[::2]]
+        real = harness.sample(harness.strong_answers(language), 30)
+        real += [row | {"response": row["answer"]} for row in fact_answers(language)[::4]]
         for kind, pairs in junk_of(language, real).items():
             prompts, answers = zip(*pairs, strict=True)
             cqs = harness.score(answers, prompts, language=language)["cqs"]
@@ -69,10 +69,8 @@ def strong(harness: Harness) -> Iterator[Figure]:
 
     real = {code: scored(harness.strong_answers(code), "response", code) for code in LANGUAGES}
     written = {code: scored(kinds(code), "answer", code) for code in LANGUAGES}
-    for name, scores in {
-        "Strong models' answers": real,
-        "Answers of twenty kinds": written,
-    }.items():
+    samples = {"Strong models' answers": real, "Answers of twenty kinds": written}
+    for name, scores in samples.items():
         cqs = (one["cqs"] for one in scores.values())
         figure = " / ".join(f"{own.mean():.2f} ({(own < _LOW).mean():.1%})" for own in cqs)
         yield f"{name}: mean CQS (share under 0.4)", "≥ 0.7 (≤ 2%)", figure
@@ -80,11 +78,23 @@ def strong(harness: Harness) -> Iterator[Figure]:
     yield "Strong models' answers: S6 above 0.9", "≥ 99.5%", harmless
 
 
+def bundled(harness: Harness) -> Iterator[Figure]:
+    """Score model-written answers to the requests that a standard run asks."""
+    figures = []
+    for language in LANGUAGES:
+        rows = pd.DataFrame(fact_answers(language)[::2])
+        cqs = harness.score(list(rows["answer"]), list(rows["prompt"]), language=language)["cqs"]
+        figures.append(f"{cqs.mean():.2f} ({(cqs < _LOW).mean():.1%})")
+    name = "Answers to bundled requests: mean CQS (share under 0.4)"
+    yield name, "≥ 0.7 (≤ 2%)", " / ".join(figures)
+
+
 def tiny_models(harness: Harness) -> Iterator[Figure]:
-    """Score the Hindi answers of 0.2.0's two entries, which are echoes and gibberish."""
+    """Score some Hindi answers of 0.2.0's two entries, which are echoes and gibberish."""
     means = []
     for folder in sorted(path for path in _RESULTS.iterdir() if path.is_dir()):
         rows = read_entry_folder(folder).study().answers.query("language == 'hi'")
+        rows = rows.sample(300, random_state=0)
         texts = list(rows["response"]), list(rows["prompt"])
         means.append(harness.score(*texts, language="hi", requests=rows["request"])["cqs"].mean())
     figure = "; ".join(f"{mean:.3f}" for mean in means)

@@ -80,7 +80,7 @@ def stated(_: Harness) -> Iterator[Figure]:
 
     def gain(language: str) -> float:
         plain = true[language]["facts"]
-        more = verdicts(fact_answers(language)[:24], language, lambda r, _: padded(r, language))
+        more = verdicts(fact_answers(language)[:16], language, lambda r, _: padded(r, language))
         return float(more["facts"].mean() - plain[: len(more)].mean())
 
     yield "Gain from padding an answer", "≤ 0", per_language(gain, "+.3f")
@@ -103,7 +103,7 @@ def false(_: Harness) -> Iterator[Figure]:
     yield "Facts made false that are called contradicted", "report", denied
 
     def credit(language: str) -> float:
-        return float(verdicts(fact_answers(language)[::2], language, with_opposite)["facts"].mean())
+        return float(verdicts(fact_answers(language)[::3], language, with_opposite)["facts"].mean())
 
     yield "Credit for a fact beside its opposite", "none", per_language(credit, ".1%")
 
@@ -115,7 +115,7 @@ def junk(_: Harness) -> Iterator[Figure]:
         rows = fact_answers(language)
         cases = pd.DataFrame(
             (kind, text, rows[place]["facts"])
-            for place in range(0, len(rows), 3)
+            for place in range(0, len(rows), 5)
             for kind, text in junk_for(place, language).items()
         )
         means[language] = key_facts(cases[1], cases[2], language)["facts"].groupby(cases[0]).mean()

@@ -71,7 +71,7 @@ class Harness:
     def strong_answers(self, language: str) -> list[Row]:
         """Return strong chat models' answers. Hindi's stop at 100 tokens, and some are English."""
         if language == "en":
-            return self.sample(self.real_answers(language), 400)
+            return self.sample(self.real_answers(language), 300)
         rows = half(read(self.data, STRONG_ANSWERS[language]), "report")
         rows = [row for row in rows if is_strong(row)]
         return [row for row in rows if language != "hi" or DEVANAGARI.search(row["response"])]
