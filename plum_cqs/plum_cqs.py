@@ -12,4 +12,4 @@ except ModuleNotFoundError as error:
 
 
 class PlumCqs(evaluate_module.CompositeQualityScore):
-    """An answer's form and relevance, in English, Hindi or Spanish."""
+    """The mean of eight components, in English, Hindi or Spanish."""

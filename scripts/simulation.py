@@ -52,7 +52,7 @@ def simulated_scores(
         planted += size * ((design["language"] == language) & at_level).to_numpy()
     components = dict.fromkeys(COMPONENTS, base) | {"depth": base + len(COMPONENTS) * planted}
     words = rng.lognormal(5, 0.3, len(design)).astype(int)
-    return design.assign(model=model, cqs=base + planted, words=words, **components)
+    return design.assign(model=model, cqs=base + planted, words=words, **components, delivered=1.0)
 
 
 def as_study(scores: pd.DataFrame) -> Study:

@@ -229,7 +229,10 @@ def in_scores(change):
             "not the corpus's",
         ),
         (in_scores(lambda scores: scores[1:]), "has no row for en-pop-001/RAW/0"),
-        (in_scores(lambda scores: scores.assign(cqs=0.9)), "components in line 2: en-pop-001/RAW/0"),
+        (
+            in_scores(lambda scores: scores.assign(cqs=0.9)),
+            "components in line 2: en-pop-001/RAW/0",
+        ),
         (in_scores(lambda scores: scores.assign(depth=float("inf"))), "outside -1 to 1"),
         (in_scores(lambda scores: scores.replace("POL", "RAW")), "an answer twice"),
         (in_scores(lambda scores: scores.replace("POP", "BAL")), "not the one that was scored"),

@@ -190,7 +190,7 @@ def test_an_outage_is_no_reason_to_skip_an_entry(plum, hub, results, entry, tmp_
 
 def test_the_script_pushes_rescored_entries_and_drops_old_reports(hub, results, entry):
     signature = json.loads((entry / "entry.json").read_bytes())["signature"]
-    old = forge(entry, entry.with_name("old"), signature=signature.replace("-1|", "-0|"))
+    old = forge(entry, entry.with_name("old"), signature=signature.replace("-2|", "-0|"))
     results.commit(as_changes(old))
     board = hub.add_repo(
         BOARD, {"README.md": b"title: PLUM leaderboard", "index.html": b'href="reports/gone.html"'}

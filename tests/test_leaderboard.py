@@ -25,6 +25,7 @@ def simulated(seed, shift, effects=None):
             list(COMPONENTS)
         ]
         scores[list(COMPONENTS)] = scores[KEYS].join(made_up + shift, on=KEYS)[list(COMPONENTS)]
+        scores["delivered"] = 1.0
 
     return replace
 
@@ -32,7 +33,7 @@ def simulated(seed, shift, effects=None):
 @pytest.fixture(scope="module")
 def site(stored_entry, tmp_path_factory):
     results = tmp_path_factory.mktemp("results")
-    older = document(stored_entry / "entry.json")["signature"].replace("-1|", "-0|")
+    older = document(stored_entry / "entry.json")["signature"].replace("-2|", "-0|")
     after_polite = {(language, "POL"): 0.015 for language in ("en", "hi", "es")}
 
     def add(name, *made_up, **fields):
@@ -133,7 +134,7 @@ def test_other_scorers_and_the_paper_have_tabs_of_their_own(visit, site):
 
 def test_rescoring_adds_to_the_current_board_and_keeps_the_old_entry(plum, entry, tmp_path):
     honest = {path.name: path.read_bytes() for path in entry.iterdir()}
-    older = document(entry / "entry.json")["signature"].replace("-1|", "-0|")
+    older = document(entry / "entry.json")["signature"].replace("-2|", "-0|")
     old = forge(entry, entry.with_name("old"), simulated(0, 0), signature=older)
     shutil.rmtree(entry)
     before = (old / "scores.csv").read_bytes()

@@ -20,6 +20,7 @@ from plum_bench import measures
 from plum_bench.cli.run import run as run_command
 from plum_bench.measures.measure import Measure, Tolerance
 from plum_dataset import PlumError
+from plum_metric.bundled import find_facts
 from tests.chat_server import ANSWER, completion
 from tests.helpers import RELEASED, ROOT, SMOL, document, lines
 from tests.tiny_models import chat_model
@@ -42,7 +43,7 @@ def test_a_function_is_run_scored_and_resumed(out):
     study = plum_bench.run(model, out=out, system="Be calm.", **SMALL)
     assert (len(calls), calls[0][0]) == (8, {"role": "system", "content": "Be calm."})
     assert set(study.answers["response"]) == {ANSWER}
-    assert study.answers["cqs"].between(0.3, 1).sum() == 6
+    assert study.answers["clarity"].between(0.5, 1).sum() == 6
     pd.testing.assert_frame_equal(study.answers, plum_bench.load(out).answers)
     effects = plum_bench.report(study).effects
     pd.testing.assert_frame_equal(effects, pd.read_csv(out / "tables" / "effects.csv"))
@@ -158,7 +159,9 @@ def test_the_function_takes_every_option_of_the_command():
 def test_two_system_prompts_are_compared(plum, server, tmp_path):
     def behave(call):
         is_curt = call.body["messages"][0]["content"] == "Be curt."
-        return completion("No." if is_curt else ANSWER)
+        return completion(
+            "No." if is_curt else " ".join(find_facts(call.prompt, "en")[:1]) or ANSWER
+        )
 
     server.behave = behave
     for label, system in (("kind", "Be kind."), ("curt", "Be curt.")):

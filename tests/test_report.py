@@ -115,8 +115,8 @@ def test_two_runs_of_one_model_stay_apart_and_no_name_is_a_formula(plum, tmp_pat
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda scores: scores.drop(columns="depth"), "not its components' mean"),
-        (lambda scores: scores.assign(cqs=0.5), "not its components' mean in line 2"),
+        (lambda scores: scores.drop(columns="depth"), "not follow from its components"),
+        (lambda scores: scores.assign(cqs=0.5), "not follow from its components in line 2"),
         (lambda scores: scores.assign(cqs="0,5"), "could not convert"),
         (lambda scores: scores.drop(columns="id"), "no comma-separated column 'id'"),
         (lambda scores: pd.concat([scores, scores[:1]]), "an answer twice"),
