@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from plum_dataset.terms import LANGUAGES
 from plum_metric.text.words import DEVANAGARI, normalize
 
 # Forms of one word, such as "explica" and "explicación", mostly agree in this many letters.
@@ -28,5 +29,7 @@ def _stem(word: str) -> str:
 
 @cache
 def _function_words(language: str) -> frozenset[str]:
+    if language not in LANGUAGES:  # The flags take any language.
+        return frozenset()
     text = (Path(__file__).parent / "function_words" / f"{language}.txt").read_text("utf-8")
     return frozenset(normalize(text).translate(_SPELLINGS).split())

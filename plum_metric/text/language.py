@@ -70,8 +70,10 @@ def is_in_another_language(units: Sequence[Unit], language: str) -> bool:
 @lru_cache(maxsize=256)
 def may_be_in_any_language(request: str, language: str) -> bool:
     """Say whether a request asks for another language, or gives a text in one to work on."""
-    named = _ASKS_FOR_LANGUAGE[language].search(request)
-    return bool(named) or foreign_share(units_of(request, language), language) > _QUOTED_SHARE
+    if language in _ASKS_FOR_LANGUAGE and _ASKS_FOR_LANGUAGE[language].search(request):
+        return True
+    # A request wholly in another language quotes nothing: the caller has asked for this one.
+    return _QUOTED_SHARE < foreign_share(units_of(request, language), language) < 1
 
 
 @lru_cache(maxsize=4096)  # The score and the flags ask about the same sentences.
