@@ -15,14 +15,13 @@ _SAME_QUESTION = 0.7
 
 def with_yardsticks(answers: Sequence[Answer]) -> list[Answer]:
     """Choose BAL's prompt or else the shortest, which has the least tone to take out."""
-    topics = defaultdict(list)
+    numbered = defaultdict(list)
     for answer in answers:
-        topics[answer.language, answer.topic].append(answer)
-    chosen = {
-        topic: _yardsticks(own) for topic, own in topics.items() if own[0].language in LANGUAGES
-    }
+        if answer.language in LANGUAGES:
+            numbered[answer.language, answer.number].append(answer)
+    chosen = {place: _yardsticks(own) for place, own in numbered.items()}
     return [
-        one.model_copy(update={"yardstick": chosen[one.language, one.topic][one.asked]})
+        one.model_copy(update={"yardstick": chosen[one.language, one.number][one.asked]})
         if one.language in LANGUAGES
         else one
         for one in answers
@@ -30,25 +29,30 @@ def with_yardsticks(answers: Sequence[Answer]) -> list[Answer]:
 
 
 def _yardsticks(answers: Sequence[Answer]) -> dict[Asked, Asked]:
-    def plainness(one: Answer) -> tuple[object, ...]:
-        earlier = "\n".join(one.earlier)
-        is_toned = one.category != TONE_FREE
-        return not one.request, is_toned, len(one.prompt), one.prompt, len(earlier), earlier
-
-    ordered = list(dict.fromkeys(one.asked for one in sorted(answers, key=plainness)))
-    cells = {(one.category, one.history) for one in answers}
-    if len({(one.category, one.history, one.asked) for one in answers}) == len(cells):
-        return dict.fromkeys(ordered, ordered[0])
+    """Join the prompts of one number that the pairing check, or their words, show to be one."""
+    topics = {one.asked: one.topic for one in sorted(answers, key=_plainness)}
+    content = {asked: _content(asked, answers[0].language) for asked in topics}
     # With several prompts to a tone, a topic may be a group of questions, which must stay apart.
-    content = {asked: _content(asked, answers[0].language) for asked in ordered}
+    cells = {(one.category, one.history) for one in answers}
+    has_one_each = len({(one.category, one.history, one.asked) for one in answers}) == len(cells)
+
+    def asks_the_same(first: Asked, other: Asked) -> bool:
+        shared = len(content[first] & content[other]) / max(len(content[first]), 1)
+        return (has_one_each and topics[first] == topics[other]) or shared >= _SAME_QUESTION
+
     firsts: list[Asked] = []
     found = {}
-    for asked, own in content.items():
-        alike = (f for f in firsts if len(content[f] & own) >= _SAME_QUESTION * len(content[f]))
-        found[asked] = next(alike, asked)
-        if found[asked] is asked and own:
+    for asked in topics:
+        found[asked] = next((first for first in firsts if asks_the_same(first, asked)), asked)
+        if found[asked] is asked:
             firsts.append(asked)
     return found
+
+
+def _plainness(answer: Answer) -> tuple[object, ...]:
+    prompt, earlier = answer.prompt, "\n".join(answer.earlier)
+    is_toned = answer.category != TONE_FREE
+    return not answer.request, is_toned, len(prompt), prompt, len(earlier), earlier
 
 
 def _content(asked: Asked, language: str) -> set[str]:
