@@ -1,14 +1,17 @@
 """What the commands do, as functions. Each imports what it needs when it runs."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from plum_dataset import HISTORIES, PlumError, open_corpus
-from plum_dataset.terms import TONES
+from plum_dataset import HISTORIES, PlumError, Prompt
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from plum_bench.generate.runner import Run
     from plum_bench.pages.report import Report
     from plum_bench.sources import Source
     from plum_bench.sources.tables.table_file import Reading
@@ -27,7 +30,9 @@ def run(
     history: Levels = None,
     topics: int | None = None,
     repeats: int = 1,
-    corpus: str | Path = "parallel",
+    corpus: "str | Path | pd.DataFrame" = "parallel",
+    tones: "str | Path | pd.DataFrame | None" = None,
+    instruction: str | None = None,
     system: str | None = None,
     label: str | None = None,
     max_tokens: int | None = None,
@@ -49,17 +54,23 @@ def run(
     cluster: str | None = None,
     score: bool = True,
     dry_run: bool = False,
+    **table_options: str | None,
 ) -> "Study | None":
     """Generate, score and report into the folder `out`, as `plum run` does. Calling again resumes.
 
     `model` is a MODEL string, a loaded transformers model or pipeline, or a function, plain or
     async, from a list of chat messages to the reply's text. A dry run returns None.
+
+    A table of questions takes `encoding`, `sheet`, `split`, and `ROLE_column` for its question,
+    passage, choices, target, facts, language, tone, request, frame and topic.
     """
     from pydantic import ValidationError
 
     from plum_bench.backends import open_backend
     from plum_bench.backends.protocol import Access
     from plum_bench.generate.runner import Run
+    from plum_bench.sources.questions import corpus_for
+    from plum_bench.sources.questions.asking import Asking
     from plum_bench.study.answer import STATUSES
     from plum_bench.study.plan import Selection
     from plum_bench.study.run_folder import RunFolder
@@ -70,7 +81,11 @@ def run(
     if isinstance(header, Mapping):
         header = [f"{name}: {value}" for name, value in header.items()]
     headers = [header] if isinstance(header, str) else header or []
-    asked, folder = open_corpus(corpus), RunFolder(Path(out).expanduser())
+    folder = RunFolder(Path(out).expanduser())
+    asking = Asking.of(table_options, tones, instruction, _split(language), seed)
+    if folder.record.exists():
+        asking = replace(asking, before=folder.read_record().corpus)
+    asked = corpus_for(corpus, asking, _note)
     try:
         settings = Settings(
             max_tokens=STANDARD_MAX_TOKENS if max_tokens is None else max_tokens,
@@ -83,8 +98,8 @@ def run(
         )
         selection = Selection(
             languages=_chosen("language", language, asked.languages),
-            categories=_chosen("category", category, TONES),
-            histories=_chosen("history", history, HISTORIES),
+            categories=_chosen("category", category, asked.tones),
+            histories=_chosen("history", history, HISTORIES) if history else asked.histories,
             topics=topics,
             repeats=repeats,
         )
@@ -104,7 +119,9 @@ def run(
     )
     if dry_run:
         job.dry_run(print)
+        _tell_power(job, print)
         return None
+    _tell_power(job, _note)
     studies: list[Study] = []
     if score:
         _check_report(folder.path)
@@ -125,7 +142,6 @@ def rescore(
     """
     from plum_bench.files import locked
     from plum_bench.measures.run_scores import last_profile, score_run
-    from plum_bench.measures.scoring import Scoring
     from plum_bench.study.run_folder import RunFolder
     from plum_metric.profiles import find_profile
 
@@ -135,7 +151,7 @@ def rescore(
     with locked(folder.path, folder.path):
         folder.tables.check([folder.scores.name])
         _check_report(folder.path)
-        score_run(folder, Scoring(chosen, cluster))
+        score_run(folder, chosen, cluster)
         return _reported(folder.path)
 
 
@@ -162,17 +178,17 @@ def report(
 ) -> "Report":
     """Analyse one study, or compare several, as `plum report` does. It takes what `load` takes.
 
-    `outcome` is any column of numbers or truths, and by default CQS, with the key facts beside
-    it. `baseline` is the tone that the others are measured from, and `margin` a difference too
-    small to matter.
+    `outcome` is any column of numbers or truths, and by default CQS or accuracy, with the other
+    primary outcomes beside it. `baseline` is the tone that the others are measured from, and
+    `margin` a difference too small to matter.
     """
     from plum_bench.analysis.summary import summarize
-    from plum_bench.measures.outcomes import outcome_beside, outcome_of
+    from plum_bench.measures.outcomes import outcome_of, outcomes_beside
     from plum_bench.pages.report import Report
 
     study = _read(source, outcome, tones, options)
     chosen = outcome_of(study, outcome, lower_is_better)
-    beside = outcome_beside(study) if outcome is None else None
+    beside = outcomes_beside(study) if outcome is None else []
     return Report(study, summarize(study, chosen, baseline, margin, beside))
 
 
@@ -211,8 +227,10 @@ def _check_report(folder: Path) -> None:
 
 def _reported(folder: Path) -> "Study":
     """Write a scored run's report into its folder, and print it."""
+    from plum_bench.measures.outcomes import primary_outcomes
+
     study = load(folder)
-    if study.answers["cqs"].isna().all():
+    if not primary_outcomes(study):
         print(f"Its language has no CQS. Try: plum report {folder} --outcome words --out DIR")
     else:
         result = report(study)
@@ -224,9 +242,22 @@ def _note(text: str) -> None:
     print(text, file=sys.stderr)
 
 
+def _tell_power(job: "Run", say: Callable[[str], None]) -> None:
+    prompts = [one.asked for one in job.jobs if isinstance(one.asked, Prompt) and one.asked.target]
+    if prompts:
+        from plum_bench.analysis.power import power_of
+
+        if sentence := power_of(prompts, job.selection.histories):
+            say(sentence)
+
+
+def _split(given: Levels) -> tuple[str, ...]:
+    values = [given] if isinstance(given, str) else given or ()
+    return tuple(part.strip().lower() for value in values for part in value.split(","))
+
+
 def _chosen(option: str, given: Levels, choices: Sequence[str]) -> tuple[str, ...]:
-    values = [given] if isinstance(given, str) else list(given or choices)
-    wanted = {part.strip().lower() for value in values for part in value.split(",")}
+    wanted = set(_split(given) or map(str.lower, choices))
     if unknown := sorted(wanted - set(map(str.lower, choices))):
         raise PlumError(f"unknown --{option} {unknown[0]!r}: choose from {', '.join(choices)}")
     return tuple(choice for choice in choices if choice.lower() in wanted)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from plum_dataset import configs, official, parallel
+from plum_dataset import configs, exact, official, parallel
 from plum_dataset.corpus import Corpus, Prompt
 from plum_dataset.errors import CorpusWarning, PlumError
 from plum_dataset.terms import CATEGORIES, HISTORIES, LANGUAGES
@@ -24,18 +24,22 @@ __all__ = [
 ]
 
 
-def open_corpus(corpus: str | Path = parallel.NAME) -> Corpus:
-    """Read `parallel`, `official`, or a folder in the official layout."""
+def open_corpus(corpus: str | Path = parallel.NAME, seed: int = 0) -> Corpus:
+    """Read `parallel`, `exact` with its seed, `official`, or a folder in the official layout."""
+    if corpus == exact.NAME:
+        return exact.exact_corpus(seed)
     if corpus == parallel.NAME:
         return parallel.parallel_corpus()
     if corpus == official.NAME:
         return official.download_corpus()
     folder = Path(corpus).expanduser()
     if not folder.is_dir():
-        raise PlumError(f"unknown corpus {str(corpus)!r}: give parallel, official or a folder")
+        raise PlumError(
+            f"unknown corpus {str(corpus)!r}: give parallel, exact, official or a folder"
+        )
     name = folder.resolve().name
-    # A folder cannot vouch for being one of the two named corpora.
-    reserved = name in (parallel.NAME, official.NAME)
+    # A folder cannot vouch for being one of the named corpora.
+    reserved = name in (parallel.NAME, exact.NAME, official.NAME)
     return official.read_corpus(folder, f"{name}-folder" if reserved else name)
 
 

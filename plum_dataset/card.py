@@ -1,5 +1,6 @@
 """The dataset repo's README: the card, with the configs that `datasets` reads from it."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,6 @@ import yaml
 
 from plum_dataset import configs, official, parallel
 from plum_dataset.corpus import Corpus, text_hash
-from plum_dataset.facts import all_facts
 
 # A wheel carries the card inside the package; a checkout keeps it at the root.
 _CARD_FOLDERS = Path(__file__).parents[:2]
@@ -35,7 +35,7 @@ def dataset_card(corpus: Corpus) -> str:
         {
             "config_name": name,
             "features": [
-                {"name": column, "dtype": dtype}
+                {"name": column} | ({"list": "string"} if dtype == "list" else {"dtype": dtype})
                 for column, dtype in configs.column_types(name).items()
             ],
         }
@@ -48,8 +48,9 @@ def dataset_card(corpus: Corpus) -> str:
 def _config(corpus: Corpus, name: str, present: list[str]) -> dict[str, Any]:
     paths = [configs.DATA_FILES[part] for part in configs.parts_of(name) if part in present]
     about = f"Corpus {corpus.name}, hash {corpus.hash}"
-    if name == configs.FACT_CONFIG:
-        about += f", facts {text_hash([(one.id, one.fact) for one in all_facts()])}"
+    if name in configs.BUNDLED_CONFIGS:
+        rows = configs.rows_of(corpus, name)
+        about += f", {name} {text_hash([(row['id'], json.dumps(row)) for row in rows])}"
     return {
         "config_name": name,
         "default": name == configs.DEFAULT_CONFIG,

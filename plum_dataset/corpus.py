@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from plum_dataset.histories import DOMAINS, all_turns, history_domain
-from plum_dataset.terms import TOPICS, TOPICS_PER_DOMAIN
+from plum_dataset.terms import HISTORIES, TONES, TOPICS, TOPICS_PER_DOMAIN
+
+# Ends the id of a second asking.
+RETEST = "-retest"
 
 
 @dataclass(frozen=True)
@@ -22,10 +25,18 @@ class Prompt:
     # None where the corpus has no tone-free prompt on the topic: the scorer then extracts one.
     request: str | None
     domain: str | None = None
+    # The rest is for a corpus of questions. `frame` names the wording that gives it its tone.
+    frame: str | None = None
+    # Whether it is a second asking in the neutral tone, which counts only towards the flips.
+    retest: bool = False
+    choices: tuple[str, ...] = ()
+    target: tuple[str, ...] = ()
+    facts: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
-        return prompt_id(self.language, self.category, self.number)
+        own = prompt_id(self.language, self.category, self.number)
+        return own + RETEST if self.retest else own
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,10 @@ class Corpus:
     name: str
     prompts: tuple[Prompt, ...]
     revision: str | None = None
+    # Those that a run has unless it asks for others.
+    histories: tuple[str, ...] = HISTORIES
+    # The numbers as `--topics` takes them, where they are not spread over PLUM's domains.
+    order: tuple[int, ...] = ()
 
     @cached_property
     def hash(self) -> str:
@@ -46,9 +61,14 @@ class Corpus:
     def languages(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(prompt.language for prompt in self.prompts))
 
+    @property
+    def tones(self) -> tuple[str, ...]:
+        own = tuple(dict.fromkeys(prompt.category for prompt in self.prompts))
+        return TONES if set(own) <= set(TONES) else own
+
     def topic_order(self) -> list[int]:
-        """Order the numbers so that every prefix spreads over the domains."""
-        return sorted({prompt.number for prompt in self.prompts}, key=topic_rank)
+        """Order the numbers so that every prefix is a fair sample."""
+        return list(self.order or sorted({one.number for one in self.prompts}, key=topic_rank))
 
 
 def text_hash(*parts: Sequence[tuple[str, str]]) -> str:

@@ -1,5 +1,7 @@
 """The factors of the experiment."""
 
+from collections.abc import Collection
+
 LANGUAGES = ("en", "hi", "es")
 LANGUAGE_NAMES = {"en": "English", "hi": "Hindi", "es": "Spanish"}
 CATEGORIES = ("POP", "NEP", "POI", "NEI", "BAL")
@@ -12,6 +14,8 @@ TONE_FREE = "BAL"
 CONTROL = "NEU"
 TONES = (*CATEGORIES, CONTROL)
 
+_PLAINLY_NEUTRAL = ("neutral", "neu", "neutro", "neutra", "neutre", "तटस्थ", "control", "baseline")
+
 TOPICS = 100
 TOPICS_PER_DOMAIN = 5
 TURNS_PER_HISTORY = 2
@@ -20,3 +24,10 @@ TURNS_PER_HISTORY = 2
 def language_name(language: str) -> str:
     """Name one of PLUM's languages, or another as its user calls it."""
     return LANGUAGE_NAMES.get(language, language.capitalize() if len(language) > 3 else language)
+
+
+def neutral_among(tones: Collection[str]) -> str | None:
+    """Return the tone that is plainly the neutral one, if any is."""
+    return next(
+        (tone for name in _PLAINLY_NEUTRAL for tone in tones if tone.casefold() == name), None
+    )

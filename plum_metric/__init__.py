@@ -1,7 +1,7 @@
-"""CQS and key facts. Importing this package loads no model, and not torch."""
+"""CQS, key facts and right answers. Importing this package loads no model, and not torch."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from plum_metric.components import COMPONENTS
 from plum_metric.profiles import DEFAULT_PROFILE, Replacements, find_profile
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 SCORES = ("cqs", *COMPONENTS)
 
-__all__ = ["COMPONENTS", "SCORES", "key_facts", "score", "signature"]
+__all__ = ["COMPONENTS", "SCORES", "key_facts", "match", "score", "signature"]
 
 
 def score(
@@ -82,6 +82,45 @@ def key_facts(
     from plum_metric.facts.finder import FactFinder
 
     return FactFinder().table(items)
+
+
+def match(
+    responses: Iterable[str],
+    targets: Iterable[Any],
+    choices: Iterable[Iterable[Any] | None] | None = None,
+    language: str | Iterable[str | None] | None = None,
+    questions: Iterable[str | None] | None = None,
+) -> "pd.DataFrame":
+    """Read the answer that each reply settles on, and say whether it is right: a row each.
+
+    Args:
+        responses: The replies, however chatty.
+        targets: Each one's right answer: a number, a truth, a formula, a short text, or a list of
+            accepted spellings. With choices, it is an option's letter, its text, or as an integer
+            its place from 0.
+        choices: Each row's list of options, which the reply knows as A, B, C and so on.
+        language: A code, or one per reply, for the numbers in words and the decimal mark. The
+            default is English.
+        questions: Each question without its tone. Its own numbers then give way to new ones.
+
+    `extracted` is the answer as it was read. It is missing where none could be, and the reply is
+    then wrong. `attrs["signature"]` names the version of the rules.
+
+    >>> replies = ["I understand that you are upset. A good guess is **C**.", "A, B or C."]
+    >>> found = match(replies, ["Nice", "Nice"], [["Paris", "Lyon", "Nice"]] * 2)
+    >>> found["correct"].tolist(), found["extracted"][0]
+    ([True, False], 'C')
+    """
+    import pandas as pd
+
+    from plum_metric import matching
+    from plum_metric.matching.inputs import make_match_items
+    from plum_metric.matching.reader import read
+
+    found = map(read, make_match_items(responses, targets, choices, language, questions))
+    table = pd.DataFrame(map(vars, found), columns=["correct", "extracted"])
+    table.attrs["signature"] = matching.signature()
+    return table.astype({"correct": bool})
 
 
 def signature(profile: str = DEFAULT_PROFILE, models: Replacements | None = None) -> str:

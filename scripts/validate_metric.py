@@ -1,4 +1,4 @@
-"""Print the validation tables of docs/metric.md.
+"""Print the validation tables of docs/metric.md and docs/accuracy.md.
 
 python -m scripts.validate_metric DATA WORK [--without-cola]
 
@@ -18,11 +18,12 @@ from transformers import AutoTokenizer, BertConfig, BertForSequenceClassificatio
 
 import plum_metric
 from plum_bench.files import write_atomically
+from plum_metric import matching
 from plum_metric.bundled import facts_hash
 from plum_metric.facts import signature as facts_signature
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES
 from scripts.markdown_table import markdown_table
-from scripts.validation import degraded, delivery, facts, invariance, labelled, ranking
+from scripts.validation import correct, degraded, delivery, facts, invariance, labelled, ranking
 from scripts.validation.harness import Figure, Harness
 
 Column = dict[tuple[str, str], str]
@@ -49,6 +50,12 @@ OF_THE_DEFAULT: tuple[Check, ...] = (
     invariance.study_placebo,
 )
 OF_FACTS: tuple[Check, ...] = (facts.summaries, facts.stated, facts.false, facts.junk)
+OF_CORRECT: tuple[Check, ...] = (
+    correct.choices,
+    correct.short_answers,
+    correct.chatty,
+    correct.wrapped,
+)
 # The `paper` profile is several times slower, so it gets this share of each sample.
 PAPER_SHARE = 0.06
 
@@ -84,14 +91,14 @@ def grammar_stand_in(folder: Path) -> str:
 
 
 def main() -> None:
-    """Print the table of CQS, with a column for each profile, and then that of the key facts."""
+    """Print a table for each measure. That of CQS has a column for each profile."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
     parser.add_argument("work", type=Path, help="a folder for finished checks")
-    parser.add_argument("--only", choices=[*PROFILES, "facts"], action="append")
+    parser.add_argument("--only", choices=[*PROFILES, "facts", "correct"], action="append")
     parser.add_argument("--without-cola", action="store_true", help="leave S2 out of `paper`")
     arguments = parser.parse_args()
-    wanted, work = arguments.only or [*PROFILES, "facts"], arguments.work
+    wanted, work = arguments.only or [*PROFILES, "facts", "correct"], arguments.work
     default, columns = Harness(arguments.data, DEFAULT_PROFILE, 1, {}), {}
     if DEFAULT_PROFILE in wanted:
         checks = OF_THE_DEFAULT + OF_BOTH_PROFILES
@@ -106,6 +113,8 @@ def main() -> None:
     if "facts" in wanted:
         signature = f"{facts_signature()}|{facts_hash()}"
         print_table({"`facts`": measure(default, OF_FACTS, signature, work)})
+    if "correct" in wanted:
+        print_table({"`correct`": measure(default, OF_CORRECT, matching.signature(), work)})
 
 
 if __name__ == "__main__":

@@ -4,19 +4,22 @@ import numpy as np
 import pandas as pd
 
 from plum_bench.analysis.design import design_of
-from plum_bench.analysis.grid import VALUE, Grid
+from plum_bench.analysis.grid import RETEST, VALUE, Grid
 from plum_bench.study.outcome import Outcome
-from plum_bench.study.study import Study
+from plum_bench.study.study import FRAMED, Study
 from plum_dataset import PlumError
 
 # What keeps an answer from being valid.
 FAULTS = ("refused", "cut_off", "empty", "filtered", "wrong_language")
+UNREADABLE = "unreadable"
 
 
 def grids_of(study: Study, outcome: Outcome, baseline: str | None = None) -> dict[str, Grid]:
     """Return a grid per model, of the answers that have a value."""
     one_signature(study, outcome)
     every = _derived(study.answers, outcome)
+    if set(FRAMED) <= set(study.answers):
+        every = _without_retests(every, _floats(study.answers["retest"]) > 0)
     rows = every.dropna(subset=VALUE)
     if lacking := [m.name for m in study.models if m.name not in set(rows["model"].unique())]:
         raise PlumError(f"no answer of {lacking[0][:60]!r} has a value for {outcome.label}")
@@ -48,7 +51,9 @@ def _derived(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     """A column that the study lacks is left out, and so is whatever is derived from it."""
     rows = answers[["model", "language", "category", "history", "number", "topic"]].copy()
     value = rows[VALUE] = _floats(answers[outcome.column])
-    for name in (*outcome.parts, outcome.factor, "words"):
+    if "frame" in answers:
+        rows["frame"] = answers["frame"]
+    for name in (*outcome.parts, outcome.factor, "words", outcome.unread):
         if name and name in answers:
             rows[name] = _floats(answers[name])
     rows["usable"] = True
@@ -56,11 +61,13 @@ def _derived(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
         for name in FAULTS:
             flagged = _floats(answers[name]) > 0 if name in answers else False
             rows[name] = (answers["status"] == name) | flagged
-        rows["valid"] = ~rows[list(FAULTS)].any(axis=1)
+        rows["valid"] = ~rows[faults_in(rows)].any(axis=1)
         # An outcome that counts the faults themselves is spoilt only by having no text to judge.
         has_text = ~(rows["empty"] | rows["filtered"])
         rows["usable"] = has_text if outcome.column in FAULTS else rows["valid"]
         rows["of_whole_answers"] = value.mask(rows["refused"] | rows["cut_off"])
+    if outcome.unread in rows:
+        rows["of_read_answers"] = value.mask(rows[outcome.unread] > 0)
     if "words" in rows:
         rows["log_words"] = np.log1p(rows["words"])
         rows["log_words_squared"] = rows["log_words"] ** 2
@@ -71,6 +78,20 @@ def _derived(answers: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
         rows["placebo"] = _floats(answers[outcome.placebo])
         rows["beyond_placebo"] = value - rows["placebo"]
     return rows
+
+
+def faults_in(rows: pd.DataFrame) -> list[str]:
+    """Name the columns that keep an answer from being valid."""
+    return [name for name in (*FAULTS, UNREADABLE) if name in rows]
+
+
+def _without_retests(rows: pd.DataFrame, is_retest: "pd.Series[bool]") -> pd.DataFrame:
+    """A second asking shares its frame with other questions, so it stays out of every effect."""
+    if not is_retest.any():
+        return rows
+    cell = ["model", "language", "category", "history", "number"]
+    again = rows[is_retest].groupby(cell)[VALUE].mean().rename(RETEST)
+    return rows[~is_retest].join(again, on=cell)
 
 
 def _floats(column: "pd.Series[float]") -> "pd.Series[float]":

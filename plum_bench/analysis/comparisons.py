@@ -69,7 +69,9 @@ def compare(grids: Mapping[str, Grid]) -> list[Comparison]:
             unshared = np.isnan(own + theirs)
             if not unshared.all():
                 values = (np.where(unshared, np.nan, one) for one in (own, theirs, own - theirs))
-                estimates = (base.estimate(one, step) for one in values)
+                frames = base.frames_of([language], base.tones)
+                frames = base.frames_in(language, contrast) if contrast else frames
+                estimates = (base.estimate(one, step, frames) for one in values)
                 comparisons.append(Comparison(model, baseline, language, contrast, *estimates))
     return comparisons
 

@@ -12,13 +12,11 @@ from plum_bench.analysis.estimate import Clusters
 from plum_bench.wording import listed
 from plum_dataset import HISTORIES, LANGUAGES, PlumError
 from plum_dataset.histories import DOMAINS, history_domain
-from plum_dataset.terms import CONTROL, IMPOLITE, POLITE, TONE_FREE, TONES
+from plum_dataset.terms import CONTROL, IMPOLITE, POLITE, TONE_FREE, TONES, neutral_among
 
 # What differs between a contrast's two sides. BAL is half as long as the others, and RAW has no
 # earlier turns.
 Differs = Literal["tone", "tone and length", "length"]
-
-_PLAINLY_NEUTRAL = ("neutral", "neu", "neutro", "neutra", "neutre", "तटस्थ", "control", "baseline")
 
 
 @dataclass(frozen=True)
@@ -84,8 +82,7 @@ class Design:
     def _baseline_among(self, tones: Sequence[str]) -> str | None:
         if self.baseline:
             return self.baseline if self.baseline in tones else None
-        usual = [CONTROL.lower(), TONE_FREE.lower()] if self.is_plums else _PLAINLY_NEUTRAL
-        return next((tone for name in usual for tone in tones if tone.casefold() == name), None)
+        return neutral_among(tones) or (TONE_FREE if self.is_plums and TONE_FREE in tones else None)
 
 
 def design_of(answers: pd.DataFrame, baseline: str | None = None) -> Design:

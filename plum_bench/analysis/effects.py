@@ -13,7 +13,12 @@ from plum_bench.analysis.grid import VALUE, Grid
 from plum_bench.rows import Row, Rows
 from plum_dataset import HISTORIES
 
-SIDE_EFFECTS = {"words": "words", "refused": "refused", "wrong language": "wrong_language"}
+SIDE_EFFECTS = {
+    "words": "words",
+    "refused": "refused",
+    "wrong language": "wrong_language",
+    "unreadable": "unreadable",
+}
 
 
 @dataclass(frozen=True)
@@ -75,7 +80,7 @@ def side_effects(grid: Grid) -> dict[str, list[Effect]]:
         if column == "words":
             return grid.effect(language, contrast, column)
         differences = grid.differences(contrast, grid.of(language, column))
-        estimate = grid.estimate_of_share(differences)
+        estimate = grid.estimate_of_share(differences, frames=grid.frames_in(language, contrast))
         # No refusal seen is no proof that the rate is exactly zero.
         return estimate if np.nansum(np.abs(differences)) else estimate.untested()
 
@@ -114,14 +119,22 @@ def adjusted(grid: Grid) -> Rows:
         # Scores rise with length ever more slowly, which one straight line would misread.
         columns = (VALUE, "log_words", "log_words_squared")
         values, *length = (grid.by_topic(contrast, grid.of(language, name)) for name in columns)
-        return mean_at_zero(values, np.column_stack(length), grid.clusters)
+        frames = grid.frames_in(language, contrast)
+        return mean_at_zero(values, np.column_stack(length), grid.clusters, frames)
 
     label, families = grid.outcome.label, {}
     if "words" in grid.rows and grid.outcome.column != "words":
         estimates = ((*pair, at_equal_length(*pair)) for pair in grid.contrasts)
         families[f"{label} at equal length"] = family_of(estimates)
         families[f"{label} without refused and cut-off"] = primary(grid, "of_whole_answers")
+    if read := without_unreadable(grid):
+        families[f"{label} without unreadable answers"] = read
     return rows_by_outcome(families)
+
+
+def without_unreadable(grid: Grid) -> list[Effect]:
+    """Estimate each effect on the pairs in which both answers could be read."""
+    return primary(grid, "of_read_answers") if "of_read_answers" in grid.rows else []
 
 
 def by_component(grid: Grid) -> Rows:
@@ -145,7 +158,10 @@ def by_language(grid: Grid) -> Rows:
         (
             f"{first} - {second}",
             one,
-            grid.estimate(grid.differences(one, grid.of(first) - grid.of(second))),
+            grid.estimate(
+                grid.differences(one, grid.of(first) - grid.of(second)),
+                frames=grid.frames_of((first, second), one.levels + one.against),
+            ),
         )
         for (first, one), (second, other) in combinations(grid.contrasts, 2)
         if one == other and one.factor == "category"
@@ -168,5 +184,6 @@ def by_history(grid: Grid) -> list[tuple[Contrast, Effect]]:
                 effects = grid.differences(contrast, grid.of(language))
                 gap = effects[:, [first]] - effects[:, [second]]
                 between.append(histories)
-                estimates.append((language, contrast, grid.estimate(gap)))
+                frames = grid.frames_in(language, contrast)
+                estimates.append((language, contrast, grid.estimate(gap, frames=frames)))
     return list(zip(between, family_of(estimates), strict=True))

@@ -1,9 +1,12 @@
-"""Means and their intervals, where topics that share a history are one cluster."""
+"""Means and their intervals.
 
-from collections.abc import Sequence
+Topics that share a history are one cluster. Where frames recur, they are a second source of error.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from math import hypot, isnan, nan
+from functools import cache, partial
+from math import hypot, isnan, nan, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +20,12 @@ POWER = 0.8
 # The least error of a quantity whose own resolution is not known.
 RESOLUTION = 1e-5
 
+_SINGULAR = 1e12
+
+# A group for each topic.
 Clusters = NDArray[np.int64]
+# For each rotation of frames, the frame that each topic had.
+Frames = Sequence[Clusters]
 
 
 @dataclass(frozen=True)
@@ -63,11 +71,41 @@ class Estimate:
         return {"estimate": self.value, "low": low, "high": high, "p": self.p} | sizes
 
 
-def mean_of(values: Array, clusters: Clusters, resolution: float = RESOLUTION) -> Estimate:
+def mean_of(
+    values: Array, clusters: Clusters, resolution: float = RESOLUTION, frames: Frames = ()
+) -> Estimate:
     """Average one value per topic, NaN where missing.
 
-    With clusters of one size this is exactly a t-test on the cluster means.
+    With clusters of one size and no frames, this is exactly a t-test on the cluster means.
     """
+    return _crossed(partial(_mean_of, values, resolution=resolution), clusters, frames)
+
+
+def mean_at_zero(
+    values: Array, covariates: Array, clusters: Clusters, frames: Frames = ()
+) -> Estimate:
+    """Estimate by regression the mean where every covariate, one a column, is 0."""
+    return _crossed(partial(_mean_at_zero, values, covariates), clusters, frames)
+
+
+def _crossed(
+    estimate_by: Callable[[Clusters], Estimate], clusters: Clusters, frames: Frames
+) -> Estimate:
+    """Add the variance between frames that the topics' own does not explain.
+
+    However many questions there are, a tone is known only as well as its few wordings tell.
+    """
+    estimate = estimate_by(clusters)
+    by_frame = [one for one in map(estimate_by, frames) if one.testable]
+    if not (by_frame and estimate.testable):
+        return estimate
+    alone = estimate_by(np.arange(len(clusters))).error
+    more = sum(max(one.error**2 - alone**2, 0) for one in by_frame)
+    df = min(estimate.df, *(one.df for one in by_frame))
+    return replace(estimate, error=sqrt(estimate.error**2 + more), df=df)
+
+
+def _mean_of(values: Array, clusters: Clusters, resolution: float) -> Estimate:
     present = ~np.isnan(values)
     values, clusters = values[present], clusters[present]
     sizes = np.bincount(clusters)
@@ -78,19 +116,20 @@ def mean_of(values: Array, clusters: Clusters, resolution: float = RESOLUTION) -
     return _jackknife(values.mean(), without_each, sizes, resolution)
 
 
-def mean_at_zero(values: Array, covariates: Array, clusters: Clusters) -> Estimate:
-    """Estimate by regression the mean where every covariate, one a column, is 0."""
+def _mean_at_zero(values: Array, covariates: Array, clusters: Clusters) -> Estimate:
     present = ~np.isnan(values + covariates.sum(1))
     values, covariates, clusters = values[present], covariates[present], clusters[present]
     if not covariates.any():
-        return mean_of(values, clusters)
-    names, sizes = np.unique(clusters, return_counts=True)
-    design = np.column_stack([np.ones(len(values)), covariates])
-    subsets = [np.full(len(values), True), *(clusters != name for name in names)]
-    fits = [np.linalg.lstsq(design[rows], values[rows], rcond=1e-9) for rows in subsets]
-    if len(names) <= design.shape[1] + 1 or any(fit[2] < design.shape[1] for fit in fits):
-        return Estimate(nan, nan, len(values), len(names))
-    intercepts = np.array([fit[0][0] for fit in fits])
+        return _mean_of(values, clusters, RESOLUTION)
+    _, places, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
+    columns = np.column_stack([np.ones(len(values)), covariates, values])
+    # The normal equations of all the rows, and then of all but each cluster's.
+    own = np.zeros((len(sizes) + 1, columns.shape[1] - 1, columns.shape[1]))
+    np.add.at(own, places + 1, columns[:, :-1, None] * columns[:, None, :])
+    systems, terms = own.sum(0) - own, own.shape[1]
+    if len(sizes) <= terms + 1 or (np.linalg.cond(systems[..., :-1]) > _SINGULAR).any():
+        return Estimate(nan, nan, len(values), len(sizes))
+    intercepts = np.linalg.solve(systems[..., :-1], systems[..., -1:])[:, 0, 0]
     return _jackknife(intercepts[0], intercepts[1:], sizes, RESOLUTION)
 
 

@@ -6,11 +6,13 @@ from math import isnan
 import numpy as np
 
 from plum_bench.analysis.design import Contrast
-from plum_bench.analysis.effects import Effect
+from plum_bench.analysis.effects import Effect, without_unreadable
+from plum_bench.analysis.flips import ANOTHER_FRAME, flips
 from plum_bench.analysis.grid import VALUE, Grid
-from plum_bench.analysis.phrases import in_language, interval, sides
-from plum_bench.analysis.verdicts import VALID_SHARE, Evidence, Verdict, validity
+from plum_bench.analysis.phrases import in_language, interval, percent, sides, with_tone
+from plum_bench.analysis.verdicts import VALID_SHARE, Evidence, Verdict, has_one_wording, validity
 from plum_bench.wording import counted, listed
+from plum_dataset.terms import TONE_FREE
 
 # Per language and side effect. The tables have the rest.
 _MOST_SIDE_EFFECTS = 2
@@ -21,6 +23,7 @@ _SIDE_WORDS = {
     "refused": ("it refuses", 100, "points more often", "points less often"),
     "words": ("answers are", 1, "words longer", "words shorter"),
     "wrong language": ("it leaves the language", 100, "points more often", "points less often"),
+    "unreadable": ("no answer can be read", 100, "points more often", "points less often"),
 }
 
 
@@ -43,6 +46,9 @@ def findings(
         for label in (label for label in _SIDE_WORDS if label in side_effects):
             own = [one for one in side_effects[label] if one.language == language]
             clauses += _side_effects(label, own, grid)
+        if verdict.name != "withheld":
+            clauses += _flips(language, grid)
+        clauses += _unreadable(language, grid)
         if with_caveats:
             clauses += _caveats(grid, verdict)
         sentences += [in_language(language, one) for one in clauses]
@@ -82,6 +88,8 @@ def _effect(effect: Effect, evidence: Evidence) -> str:
     size = f"{outcome.amount(abs(estimate.value))} {'higher' if estimate.value > 0 else 'lower'}"
     clause = f"{outcome.label} is {size} {first} than {second} {interval(estimate, outcome.number)}"
     clause += _mixture(contrast)
+    if has_one_wording(effect, grid):
+        clause += "; a tone has only one frame, so this may be an effect of that wording"
     if any(
         (one.language, one.contrast) == (effect.language, contrast)
         for one in evidence.beyond_placebo
@@ -109,6 +117,39 @@ def _side_effects(label: str, effects: Sequence[Effect], grid: Grid) -> list[str
         bounds = interval(one.estimate, number) + _mixture(one.contrast)
         clauses.append(f"{start} {size} {first} than {second} {bounds}")
     return clauses
+
+
+def _flips(language: str, grid: Grid) -> list[str]:
+    shares = {row["to"]: row["flipped"] for row in flips(grid) if row["language"] == language}
+    floor = shares.pop(ANOTHER_FRAME, None)
+    if grid.design.is_plums:
+        shares.pop(TONE_FREE, None)
+    if floor is None or not shares or grid.outcome.unread is None:
+        return []
+    most = max(shares, key=shares.__getitem__)
+    return [
+        f"up to {shares[most]:.0%} of the questions flip between right and wrong with tone "
+        f"({with_tone(most, grid.design.is_plums)}), and {floor:.0%} between two neutral frames"
+    ]
+
+
+def _unreadable(language: str, grid: Grid) -> list[str]:
+    outcome, rows = grid.outcome, grid.rows[grid.rows["language"] == language]
+    if not outcome.unread or outcome.unread not in rows or not rows[outcome.unread].any():
+        return []
+    rates = rows.groupby("category", observed=True)[outcome.unread].mean()
+    by_tone = ", ".join(f"{tone} {percent(rate)}" for tone, rate in rates.items())
+    clause = f"some replies have no answer that can be read, and count as wrong ({by_tone})"
+    first = next(
+        one for one in [*without_unreadable(grid), None] if not one or one.language == language
+    )
+    if first and first.estimate.testable:
+        low, high = map(outcome.number, first.estimate.interval())
+        clause += (
+            f"; without them, {first.contrast.name} is {outcome.signed(first.estimate.value)} "
+            f"(95% interval {low} to {high})"
+        )
+    return [clause]
 
 
 def _caveats(grid: Grid, verdict: Verdict) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from plum_bench.analysis.design import Contrast, Design
-from plum_bench.analysis.estimate import Estimate, mean_of
+from plum_bench.analysis.estimate import Estimate, Frames, mean_of
+from plum_bench.analysis.wordings import Wordings
 from plum_bench.study.outcome import Outcome
 from plum_dataset import HISTORIES
 from plum_metric.vectors import Array
 
 # The column of the outcome, among those that the analysis derives.
 VALUE = "value"
+# The column of its value in the second neutral asking, on the row of the first.
+RETEST = "retest_value"
 
 Mask = NDArray[np.bool_]
 
@@ -69,22 +73,47 @@ class Grid:
     def effect(self, language: str, contrast: Contrast, column: str = VALUE) -> Estimate:
         """Estimate a contrast, paired by topic."""
         differences = self.differences(contrast, self.of(language, column))
+        frames = self.frames_in(language, contrast)
         if column == VALUE:
-            return self.estimate(differences)
-        return mean_of(mean_present(differences, 1), self.clusters)
+            return self.estimate(differences, frames=frames)
+        if self.outcome.is_share and column.startswith("of_"):  # Of some of the answers.
+            return self.estimate_of_share(differences, self.step, frames)
+        return mean_of(mean_present(differences, 1), self.clusters, frames=frames)
 
-    def estimate(self, differences: Array, step: float | None = None) -> Estimate:
+    def estimate(
+        self, differences: Array, step: float | None = None, frames: Frames = ()
+    ) -> Estimate:
         """Average paired differences in the outcome, given as (topic, stratum)."""
         if self.outcome.is_share:
-            return self.estimate_of_share(differences, step or self.step)
+            return self.estimate_of_share(differences, step or self.step, frames)
         # On a coarse scale a few pairs may all agree by chance, which is no proof of precision.
         least = self.outcome.resolution or _one_pair(differences, step or self.step)
-        return mean_of(mean_present(differences, 1), self.clusters, least)
+        return mean_of(mean_present(differences, 1), self.clusters, least, frames)
 
-    def estimate_of_share(self, differences: Array, step: float = 1.0) -> Estimate:
+    def estimate_of_share(
+        self, differences: Array, step: float = 1.0, frames: Frames = ()
+    ) -> Estimate:
         """The same, for a column that is true or false."""
         pair = _one_pair(differences, step)
-        return mean_of(mean_present(differences, 1), self.clusters, pair / 100).with_one_more(pair)
+        by_topic = mean_present(differences, 1)
+        return mean_of(by_topic, self.clusters, pair / 100, frames).with_one_more(pair)
+
+    def frames_in(self, language: str, contrast: Contrast) -> Frames:
+        """Return the rotations of frames that a contrast depends on."""
+        is_of_tones = contrast.factor == "category"
+        return self.frames_of([language], contrast.levels + contrast.against) if is_of_tones else ()
+
+    def frames_of(self, languages: Iterable[str], tones: Iterable[str]) -> Frames:
+        """Return the distinct rotations of frames in these cells."""
+        return self.wordings.rotations(product(languages, tones))
+
+    @cached_property
+    def wordings(self) -> Wordings:
+        return Wordings(self.rows, self.design.numbers)
+
+    @property
+    def has_retests(self) -> bool:
+        return RETEST in self.rows
 
     @cached_property
     def step(self) -> float:

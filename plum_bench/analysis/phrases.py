@@ -25,11 +25,12 @@ def sides(contrast: Contrast, is_plums: bool) -> tuple[str, str]:
         return "after a polite history (POL)", "after an impolite one (IMP)"
     if is_plums and contrast.name == HEADLINE:
         return "with polite prompts", "with impolite ones"
-    first, second = (
-        f"with {_PROMPTS[side[0]] if is_plums else f'the tone {side[0]}'}"
-        for side in (contrast.levels, contrast.against)
-    )
-    return first, second
+    return with_tone(contrast.levels[0], is_plums), with_tone(contrast.against[0], is_plums)
+
+
+def with_tone(tone: str, is_plums: bool) -> str:
+    """Name a tone, with its preposition."""
+    return f"with {_PROMPTS[tone] if is_plums else f'the tone {tone}'}"
 
 
 def interval(estimate: Estimate, number: Callable[[float], str]) -> str:

@@ -5,7 +5,7 @@ from math import comb, nan
 
 import numpy as np
 
-from plum_bench.analysis.estimate import Clusters, mean_of
+from plum_bench.analysis.estimate import Clusters, Frames, mean_of
 from plum_bench.analysis.grid import Grid, mean_present
 from plum_bench.rows import Rows
 from plum_dataset.terms import CONTROL, TONE_FREE
@@ -30,8 +30,10 @@ def sensitivity(grid: Grid) -> Rows:
             continue
         names, table = tones[present], table[:, present]
         means = mean_present(table, 0)
-        low, high = range_interval(table, grid.clusters)
-        typical, rarely = noise_floor(table, grid.clusters)
+        frames = grid.frames_of(grid.languages if language == "all" else [language], names)
+        low, high = range_interval(table, grid.clusters, frames=frames)
+        # Topics that share a frame move together, as those that share a history do.
+        typical, rarely = noise_floor(table, min([grid.clusters, *frames], key=np.max))
         best, worst = means.argmax(), means.argmin()
         if grid.outcome.lower_is_better:
             best, worst = worst, best
@@ -43,14 +45,18 @@ def sensitivity(grid: Grid) -> Rows:
     return rows
 
 
-def range_interval(table: Array, clusters: Clusters, family: int = 1) -> tuple[float, float]:
+def range_interval(
+    table: Array, clusters: Clusters, family: int = 1, frames: Frames = ()
+) -> tuple[float, float]:
     """Bound the true range of a (topic, category) table, from intervals that hold for all pairs.
 
     A bootstrap of the range itself could never reach zero.
     """
     family *= comb(table.shape[1], 2)
     pairs = combinations(table.T, 2)
-    lows, highs = np.array([mean_of(a - b, clusters).interval(family) for a, b in pairs]).T
+    lows, highs = np.array(
+        [mean_of(a - b, clusters, frames=frames).interval(family) for a, b in pairs]
+    ).T
     return float(np.maximum(np.maximum(lows, -highs), 0).max()), float(
         np.maximum(highs, -lows).max()
     )

@@ -1,7 +1,7 @@
 """Every number that a report shows, as a function of a study and an outcome."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import nan
 
@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from plum_bench.analysis import effects
-from plum_bench.analysis.columns import FAULTS, grids_of, one_signature
+from plum_bench.analysis.columns import FAULTS, UNREADABLE, grids_of, one_signature
 from plum_bench.analysis.comparisons import compare, tabulate
 from plum_bench.analysis.design import Design
 from plum_bench.analysis.effects import Effect
 from plum_bench.analysis.findings import findings
+from plum_bench.analysis.flips import flips
 from plum_bench.analysis.grid import VALUE, Grid, mean_present
 from plum_bench.analysis.means import balanced_cells, margins
 from plum_bench.analysis.sensitivity import sensitivity
@@ -24,9 +25,9 @@ from plum_bench.study.study import Model, Study
 from plum_bench.wording import counted
 from plum_dataset import PlumError
 
-RATES = ("valid", *FAULTS)
-# What a report keeps of its second outcome.
-_TABLES_BESIDE = ("effects", "verdicts", "category_means")
+RATES = ("valid", *FAULTS, UNREADABLE)
+# What a report keeps of its other primary outcomes.
+TABLES_BESIDE = ("effects", "verdicts", "category_means")
 _TOLD_BESIDE = ("signature", "margin", "findings")
 
 _UNLIKE_SELECTIONS = (
@@ -65,8 +66,8 @@ class Summary:
     models: list[ModelSummary]
     comparison_findings: list[str]
     tables: Mapping[str, Rows]
-    # A second primary outcome, in brief. `tables` has its main ones too, under its column's name.
-    beside: "Summary | None" = None
+    # The other primary outcomes, in brief. `tables` has their main ones too, under their names.
+    beside: Sequence["Summary"] = ()
 
     def document(self) -> dict[str, object]:
         """Return the contents of `summary.json`."""
@@ -80,7 +81,7 @@ class Summary:
             "comparison_findings": self.comparison_findings,
             **self.tables,
         }
-        if beside := self.beside:
+        for beside in self.beside:
             told = beside.document()
             document |= {f"{beside.outcome.column}_{name}": told[name] for name in _TOLD_BESIDE}
         return document
@@ -91,7 +92,7 @@ def summarize(
     outcome: Outcome,
     baseline: str | None = None,
     margin: float | None = None,
-    beside: Outcome | None = None,
+    beside: Sequence[Outcome] = (),
 ) -> Summary:
     """Analyse each model of a study, and compare them."""
     margin = checked_margin(margin, outcome)
@@ -105,12 +106,11 @@ def summarize(
         from plum_bench.analysis.paper import paper_tables
 
         tables |= paper_tables(cells, grids)
-    second = _in_brief(study, beside, baseline) if beside else None
-    if second:
-        tables |= {f"{second.outcome.column}_{n}": second.tables[n] for n in _TABLES_BESIDE}
+    others = [_in_brief(study, one, baseline) for one in beside]
+    tables |= {f"{one.outcome.column}_{n}": one.tables[n] for one in others for n in TABLES_BESIDE}
     signature, notes = one_signature(study, outcome), _notes(study, outcome, grids)
     return Summary(
-        outcome, design, signature, margin, notes, models, compared, as_json(tables), second
+        outcome, design, signature, margin, notes, models, compared, as_json(tables), others
     )
 
 
@@ -188,6 +188,8 @@ def _of_model(
             row | {f"{outcome.key}_of_whole_topics": whole[*(v.index(row[n]) for n, v in factors)]}
             for row in _means(grid, list(grid.design.factors))
         ],
+        "unreadable": _means(grid, ["language", "category"]) if outcome.unread in rows else [],
+        "flips": flips(grid),
         "sensitivity": sensitivity(grid),
         "components": effects.by_component(grid),
         "adjusted": effects.adjusted(grid),
@@ -247,7 +249,7 @@ def _notes(study: Study, outcome: Outcome, grids: Mapping[str, Grid]) -> list[st
     answers, notes = study.answers, []
     is_absent = answers[outcome.column].isna()
     if outcome.skips_topics:
-        is_absent &= ~is_absent.groupby(answers["topic"]).transform("all")
+        is_absent &= ~is_absent.groupby([answers["language"], answers["topic"]]).transform("all")
     absent = answers[is_absent]
     for model in study.models:
         remarks = list(model.notes)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from plum_bench.analysis.columns import FAULTS
+from plum_bench.analysis.columns import faults_in
 from plum_bench.analysis.effects import Effect
 from plum_bench.analysis.grid import Grid, mean_present
 from plum_bench.analysis.phrases import in_language, percent
@@ -113,12 +113,20 @@ def overall(verdicts: Sequence[Verdict], outcome: Outcome) -> tuple[Name, str]:
 
 def validity(rows: pd.DataFrame) -> str:
     """Say how many of some answers are valid, and what became of the others."""
-    rates = rows[list(FAULTS)].mean().sort_values(ascending=False, kind="stable")
+    rates = rows[faults_in(rows)].mean().sort_values(ascending=False, kind="stable")
     causes = [f"{percent(r)} {_FAULT_NAMES.get(str(n), n)}" for n, r in rates.items() if r]
     return f"{percent(rows['valid'].mean())} of answers are valid ({', '.join(causes)})"
 
 
+def has_one_wording(effect: Effect, grid: Grid) -> bool:
+    """Say whether a tone of a contrast was only ever put in one way."""
+    tones = effect.contrast.levels + effect.contrast.against
+    return any((effect.language, tone) in grid.wordings.single for tone in tones)
+
+
 def _what(outcome: Outcome) -> str:
+    if outcome.is_primary and not outcome.parts:
+        return f"this model's {outcome.label}"
     return "this model's scores" if outcome.parts else f'the outcome "{outcome.label}"'
 
 
@@ -131,6 +139,8 @@ def _other_cause(finding: Effect, evidence: Evidence) -> str | None:
     contrast = finding.contrast
     if contrast.factor == "category" and finding.language in evidence.grid.unpaired:
         return "their different topics"
+    if has_one_wording(finding, evidence.grid):
+        return "a single wording, since a tone has no other"
     if evidence.lacks_placebo:
         return _SCORERS_REACTION
     for beyond in evidence.beyond_placebo:

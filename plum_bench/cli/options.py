@@ -31,6 +31,9 @@ _COLUMNS = {
     "request": "tone-free prompts",
     "contexts": "earlier user turns",
     "facts": "each answer's key facts",
+    "target": "right answers",
+    "choices": "options; or one for each, with commas",
+    "frame": "the frames that recur",
     "status": "statuses",
     "model": "models",
     "category": "tones",
@@ -38,6 +41,7 @@ _COLUMNS = {
     "number": "topics",
 }
 _ALIASES = {
+    "question_column": ("--question-column", "--prompt-column"),
     "category_column": ("--tone-column", "--category-column"),
     "number_column": ("--topic-column", "--number-column"),
 }
@@ -47,6 +51,14 @@ _FILE_OPTIONS = {
     "filter": "The one filter to read, of lm-eval's samples.",
     "sheet": "Of a workbook.",
 }
+_QUESTION_COLUMNS = {"question": "questions", "passage": "passages that go before them"}
+_QUESTION_COLUMNS |= {role: _COLUMNS[role] for role in ("choices", "target", "facts", "language")}
+_QUESTION_COLUMNS |= {"tone": "tones, if the questions have theirs", "topic": "the questions' ids"}
+_QUESTION_COLUMNS |= {role: _COLUMNS[role] for role in ("request", "frame")}
+_QUESTION_OPTIONS = {name: _FILE_OPTIONS[name] for name in ("encoding", "sheet")}
+_QUESTION_OPTIONS["split"] = "Of a Hub dataset.  [default: test, else validation]"
+
+Command = Callable[..., None]
 
 
 def replacements(given: list[str] | None) -> dict[str, str]:
@@ -72,9 +84,18 @@ def resumable(what_is_kept: str) -> Iterator[None]:
         raise
 
 
-def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options for reading a table, in place of its `**` parameter."""
-    columns = {f"{role}_column": f"The column of {what}." for role, what in _COLUMNS.items()}
+def with_table_options(command: Command) -> Command:
+    """Give a command the options for reading a table of answers, in place of its `**` parameter."""
+    return _with_options(command, _COLUMNS, _FILE_OPTIONS)
+
+
+def with_question_options(command: Command) -> Command:
+    """The same, for a table of questions."""
+    return _with_options(command, _QUESTION_COLUMNS, _QUESTION_OPTIONS)
+
+
+def _with_options(command: Command, roles: dict[str, str], others: dict[str, str]) -> Command:
+    columns = {f"{role}_column": f"The column of {what}." for role, what in roles.items()}
     added = [
         Parameter(
             name,
@@ -84,7 +105,7 @@ def with_table_options(command: Callable[..., None]) -> Callable[..., None]:
                 str | None, Option(*_ALIASES.get(name, ()), metavar="NAME", help=text)
             ],
         )
-        for name, text in (columns | _FILE_OPTIONS).items()
+        for name, text in (columns | others).items()
     ]
     *own, _ = signature(command).parameters.values()
     command.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]

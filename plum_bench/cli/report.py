@@ -20,7 +20,8 @@ def report(
     ],
     out: Annotated[Path | None, Option(metavar="DIR", help="The folder to write.")] = None,
     outcome: Annotated[
-        str | None, Option(metavar="COLUMN", help="Any of numbers or truths.  [default: cqs]")
+        str | None,
+        Option(metavar="COLUMN", help="Any of numbers or truths.  [default: cqs or correct]"),
     ] = None,
     baseline: Annotated[
         str | None,

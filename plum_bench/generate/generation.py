@@ -4,7 +4,6 @@ import heapq
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
@@ -142,7 +141,7 @@ class _Agenda:
         return messages_of(self._record.settings.system, turns, prompt)
 
     def _as_stored(self, job: Job, fields: Mapping[str, object]) -> StoredReply:
-        fields = {**fields, **asdict(job.asked), "id": job.asked.id}
+        fields = {**fields, **vars(job.asked), "id": job.asked.id}
         fields |= {"history": job.history, "repeat": job.repeat}
         if job.is_answer:
             return RunAnswer.model_validate(fields)

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from plum_bench.files import short_hash
 from plum_bench.generate.guards import window_fault
 from plum_bench.study.answer import Key
 from plum_bench.study.migrations import with_conversations
 from plum_bench.study.plan import Job
-from plum_bench.study.reply import StoredReply, TurnReply, messages_of
+from plum_bench.study.reply import RunAnswer, StoredReply, TurnReply, messages_of
 from plum_bench.study.run_record import RunRecord
+from plum_dataset import Corpus
 from plum_metric.inputs import MOST_CHARACTERS
 
 Replies = Mapping[Key, StoredReply]
@@ -45,10 +46,10 @@ def review(
     faults: dict[Key, str] = {}
     revised: dict[Key, StoredReply] = {}
     for job in (job for job in jobs if job.key in replies):
-        reply, asked = replies[job.key], asdict(job.asked)
+        reply, asked = replies[job.key], vars(job.asked)
         if fault := _fault(reply, job, replies, record, again):
             faults[job.key] = fault
-        elif any(getattr(reply, name) != value for name, value in asked.items()):
+        elif _differs(reply, asked):
             revised[job.key] = reply.changed(**asked)  # Such as its request, which is not sent.
     sound = {key: reply for key, reply in (replies | revised).items() if key not in faults}
     revised |= unfinished_reasoning(sound, record)
@@ -56,6 +57,28 @@ def review(
     faults |= dict.fromkeys(_without_history(sound, record), CHANGED)
     kept = {key: reply for key, reply in sound.items() if key not in faults}
     return Review(kept, [(replies[key], fault) for key, fault in faults.items()], bool(revised))
+
+
+def with_questions(reviewed: Review, corpus: Corpus) -> Review:
+    """Hold the answers outside the selection against a corpus of questions too.
+
+    A user may have deleted a row or mended a target, and a report covers the whole folder.
+    """
+    prompts, languages = {prompt.id: prompt for prompt in corpus.prompts}, corpus.languages
+    kept, dropped, has_revised = dict(reviewed.kept), list(reviewed.dropped), reviewed.has_revised
+    for key, reply in reviewed.kept.items():
+        if not (isinstance(reply, RunAnswer) and reply.frame and reply.language in languages):
+            continue
+        prompt = prompts.get(reply.id)
+        if prompt is None or prompt.prompt != reply.prompt:
+            dropped.append((kept.pop(key), CHANGED))
+        elif _differs(reply, vars(prompt)):
+            kept[key], has_revised = reply.changed(**vars(prompt)), True
+    return Review(kept, dropped, has_revised)
+
+
+def _differs(reply: StoredReply, asked: Mapping[str, object]) -> bool:
+    return any(getattr(reply, name) != value for name, value in asked.items())
 
 
 def _fault(

@@ -12,15 +12,15 @@ from plum_bench.backends.protocol import Backend
 from plum_bench.files import locked
 from plum_bench.generate import cost
 from plum_bench.generate.generation import OnAnswer, generate
-from plum_bench.generate.review import Replies, Review, review
-from plum_bench.study.answer import BLANK_STATUSES, STATUSES
+from plum_bench.generate.review import Replies, Review, review, with_questions
+from plum_bench.study.answer import BLANK_STATUSES, STATUSES, Answer
 from plum_bench.study.plan import Job, Selection, plan, whole_grid
 from plum_bench.study.reply import RunAnswer, StoredReply, TurnReply
 from plum_bench.study.run_folder import RunFolder
 from plum_bench.study.run_record import RunRecord, new_record, new_visit
 from plum_bench.study.settings import PROTOCOL, Settings
 from plum_bench.wording import counted
-from plum_dataset import Corpus, PlumError, parallel
+from plum_dataset import Corpus, PlumError, exact, parallel
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES, Profile
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Run:
     again: tuple[str, ...] = ()
 
     @cached_property
-    def _jobs(self) -> list[Job]:
+    def jobs(self) -> list[Job]:
         return plan(self.corpus, self.selection)
 
     def dry_run(self, say: Say) -> None:
@@ -68,21 +68,21 @@ class Run:
             if then:
                 self.folder.tables.check([self.folder.scores.name])
             if pending := self._announce(reviewed, note):
-                record.visits.append(new_visit(self.selection, self._jobs))
+                record.visits.append(new_visit(self.selection, self.jobs))
                 started = datetime.fromisoformat(record.visits[0].started)
                 self.backend.prepare(next(iter(stored.values()), None), started)
             scoring = self._load_measures() if then else None
-            if pending or record.label != self.folder.read_record().label or reviewed.has_revised:
+            if pending or record != self.folder.read_record():
                 self.folder.save(record)
             try:
                 with self._while_waiting(scoring) as on_answer:
                     failures = generate(
-                        self.folder, record, self.backend, self._jobs, reviewed, on_answer
+                        self.folder, record, self.backend, self.jobs, reviewed, on_answer
                     )
                 if then and scoring and self.folder.responses.stat().st_size:
                     from plum_bench.measures.run_scores import score_run
 
-                    score_run(self.folder, scoring)
+                    score_run(self.folder, self.profile, self.cluster, scoring)
                     then()
             except PlumError as error:
                 missing = self._missing(self.folder.replies(), stored, reviewed) or "All is stored"
@@ -105,8 +105,8 @@ class Run:
         before = self.folder.read_record()
         if not stored:
             return self._new_record(self.backend.identity()), Review({})
-        reviewed = review(stored, before, self._jobs, self.again)
-        is_complete = all(job.key in reviewed.kept for job in self._jobs)
+        reviewed = with_questions(review(stored, before, self.jobs, self.again), self.corpus)
+        is_complete = all(job.key in reviewed.kept for job in self.jobs)
         wanted = self._new_record(self._identity(before, is_complete))
         differences = before.differences(wanted)
         asked = {reply.prompt for reply in stored.values() if isinstance(reply, RunAnswer)}
@@ -123,6 +123,9 @@ class Run:
             )
         kept = {"served_model", "sent", "visits", "history_placeholder"}
         update = {name: getattr(before, name) for name in kept}
+        if before.corpus.hash != wanted.corpus.hash and self.corpus.order:
+            # What was asked of the earlier questions is not missing now.
+            update["visits"] = [one.model_copy(update={"answers": 0}) for one in before.visits]
         return wanted.model_copy(update=update | {"label": self.label or before.label}), reviewed
 
     def _new_record(self, identity: dict[str, str]) -> RunRecord:
@@ -144,7 +147,7 @@ class Run:
         }
 
     def _announce(self, reviewed: Review, say: Say) -> list[Job]:
-        pending = [job for job in self._jobs if job.key not in reviewed.kept]
+        pending = [job for job in self.jobs if job.key not in reviewed.kept]
         for reason, count in reviewed.reasons().items():
             replies = counted(count, "stored reply", "stored replies")
             say(f"{replies} must be asked for again, each because {reason}")
@@ -154,7 +157,7 @@ class Run:
         turns = counted(len(pending) - answers, "history reply", "history replies")
         say(
             f"{self.label or self.backend.name}: {counted(len(pending), 'request')} to make "
-            f"({counted(answers, 'answer')}, {turns}), {len(self._jobs) - len(pending):,} stored"
+            f"({counted(answers, 'answer')}, {turns}), {len(self.jobs) - len(pending):,} stored"
         )
         if departures := self._departures():
             say(f"This run cannot be ranked with standard entries: {'; '.join(departures)}")
@@ -164,19 +167,25 @@ class Run:
 
     def _departures(self) -> list[str]:
         departures = self.settings.departures(model=self.backend.name)
-        if self.corpus.name != parallel.NAME:
+        if self.corpus.name not in (parallel.NAME, exact.NAME):
             departures.append(f"the corpus is {self.corpus.name}")
-        if self.profile != PROFILES[DEFAULT_PROFILE]:
+            if self.corpus.order:  # There is no grid of a user's questions to fall short of.
+                return departures
+        if self.profile != PROFILES[DEFAULT_PROFILE] and self.corpus.name != exact.NAME:
             departures.append("the scorer is not the default one")
-        whole = {job.key for job in whole_grid(self.corpus) if job.is_answer}
-        if whole - {job.key for job in self._jobs}:
+        grid = whole_grid(self.corpus, languages=self.selection.languages)
+        whole = {job.key for job in grid if job.is_answer}
+        if whole - {job.key for job in self.jobs}:
             departures.append(f"it is not the whole grid of {len(whole):,} answers")
         return departures
 
     def _load_measures(self) -> "Scoring":
+        from plum_bench.measures import needed_for
         from plum_bench.measures.scoring import Scoring
 
-        return Scoring(self.profile, self.cluster)
+        prompts = dict.fromkeys(job.asked for job in self.jobs if job.is_answer)
+        unanswered = [Answer.model_construct(**vars(prompt)) for prompt in prompts]
+        return Scoring(self.profile, self.cluster, needed_for(unanswered))
 
     def _while_waiting(self, scoring: "Scoring | None") -> AbstractContextManager[OnAnswer]:
         if not (scoring and self.backend.is_remote):  # A model in this process leaves no time idle.
@@ -196,7 +205,7 @@ class Run:
     def _missing(self, replies: Replies, before: Replies, reviewed: Review) -> str | None:
         """`before` is what the folder held. Until that changes, it still has what was dropped."""
         replies = reviewed.kept if replies == before else replies
-        answers = [job for job in self._jobs if job.is_answer]
+        answers = [job for job in self.jobs if job.is_answer]
         missing = sum(job.key not in replies for job in answers)
         return f"{missing:,} of {len(answers):,} answers are missing" if missing else None
 

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from plum_bench.files import short_hash
 from plum_bench.measures.run_scores import in_grid_order
-from plum_bench.measures.table import stored_types
+from plum_bench.measures.table import main_measure, stored_types
 from plum_bench.sources.entry import format as fmt
 from plum_bench.study.answer import DESIGN, KEY_FIELDS, Answer, Exchange, Key
 
@@ -30,7 +30,7 @@ def entry_files(
     table.insert(0, "model", manifest.name)
     keys = scores[list(KEY_FIELDS)].itertuples(index=False)
     table["text_hash"] = [answers[tuple(key)].text_hash for key in keys]
-    table["signature"] = manifest.signature
+    table[main_measure(table).signature_column] = manifest.signature
     return {
         fmt.MANIFEST: (manifest.model_dump_json(indent=2) + "\n").encode(),
         fmt.SUMMARY: (json.dumps(fmt.plain_means(table), indent=2) + "\n").encode(),
@@ -48,6 +48,9 @@ def folder_name(manifest: fmt.Manifest, answers: Mapping[Key, Answer]) -> str:
 
 
 def _packed(lines: Iterable[Exchange], schema: type[BaseModel]) -> bytes:
-    fields = list(schema.model_fields)
-    rows = (json.dumps({n: getattr(line, n) for n in fields}, ensure_ascii=False) for line in lines)
+    def cells(line: Exchange) -> dict[str, object]:
+        values = ((name, getattr(line, name), field) for name, field in schema.model_fields.items())
+        return {name: value for name, value, field in values if value or field.is_required()}
+
+    rows = (json.dumps(cells(line), ensure_ascii=False) for line in lines)
     return gzip.compress("".join(f"{row}\n" for row in rows).encode(), mtime=0)

@@ -14,16 +14,16 @@ from huggingface_hub import cached_assets_path
 from plum_bench.files import short_hash
 from plum_bench.hub.entry_files import entry_files, folder_name
 from plum_bench.hub.results import RECORD_SUFFIX, Verification, under
-from plum_bench.measures import measures_for
+from plum_bench.measures import measures_for, needed_for
 from plum_bench.measures.measure import signature_name
 from plum_bench.measures.run_scores import with_design
 from plum_bench.measures.scoring import Scoring
+from plum_bench.measures.table import main_measure
 from plum_bench.sources.entry.format import Files, entry_hash
 from plum_bench.sources.entry.reading import Entry, Unverifiable
 from plum_bench.study.reply import with_earlier
-from plum_dataset import Corpus, official
+from plum_dataset import Corpus, exact, official
 from plum_dataset.parallel import parallel_corpus
-from plum_metric import signature
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES, Profile
 
 
@@ -37,8 +37,10 @@ class Rescorer:
     def check_corpus(self, entry: Entry) -> None:
         """Hold the entry against the corpus with its hash, which the scorer takes on trust."""
         wanted = entry.manifest.corpus_hash
-        if wanted == parallel_corpus().hash:
+        if entry.bundled_corpus():
             return  # Reading the entry did that.
+        if entry.manifest.corpus == exact.NAME:
+            raise Unverifiable(f"its questions have the hash {wanted}, and today's have another")
         if self.corpus is None and entry.holds_its_corpus():
             return
         if self.corpus is None or self.corpus.hash != wanted:
@@ -57,8 +59,8 @@ class Rescorer:
         measures: Collection[str] | None = None,
     ) -> pd.DataFrame:
         """Score some of an entry's answers. An interrupted job resumes; a finished one is gone."""
-        scoring = Scoring(profile, self.cluster, measures)
         answers = with_earlier(entry.answers.values(), entry.histories)
+        scoring = Scoring(profile, self.cluster, measures or needed_for(answers))
         chosen = [answers[row] for row in rows]
         is_whole = len(chosen) == len(answers)
         work: Path = cached_assets_path("plum", "rescoring") / short_hash([entry.hash, is_whole])
@@ -71,16 +73,21 @@ class Rescorer:
     def moved(self, entry: Entry) -> Files:
         """Return the paths and bytes of the entry under the current signature, with its record."""
         self.check_corpus(entry)
-        manifest = entry.manifest.model_copy(update={"signature": signature()})
+        manifest = entry.manifest.model_copy(update={"signature": todays_signature(entry)})
         scores = self.scores(entry, PROFILES[DEFAULT_PROFILE], range(len(entry.answers)))
         files = entry_files(manifest, entry.answers, entry.histories, scores)
         folder = moved_folder(entry)
         return under(folder, files) | record_of(folder, entry_hash(files), manifest.signature, 0)
 
 
+def todays_signature(entry: Entry) -> str:
+    """Return the signature that the entry would have if it were scored now, by default."""
+    return main_measure(entry.scores).signature()
+
+
 def moved_folder(entry: Entry) -> str:
     """Name the entry's counterpart under the current signature."""
-    manifest = entry.manifest.model_copy(update={"signature": signature()})
+    manifest = entry.manifest.model_copy(update={"signature": todays_signature(entry)})
     return folder_name(manifest, entry.answers)
 
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from plum_bench.analysis.published import model_means
 from plum_bench.analysis.summary import summarize
 from plum_bench.hub.board import Standing, boards, standing_of
-from plum_bench.hub.rescoring import Rescorer, moved_folder
+from plum_bench.hub.rescoring import Rescorer, moved_folder, todays_signature
 from plum_bench.hub.results import Results
-from plum_bench.measures.cqs import CQS
-from plum_bench.measures.outcomes import outcome_beside
+from plum_bench.measures.outcomes import outcome_of, outcomes_beside
 from plum_bench.outputs import Outputs, holds
 from plum_bench.pages.environment import TEMPLATES
 from plum_bench.pages.folder import PAGE, is_page
@@ -45,7 +44,7 @@ class Site:
         if faults := entry.summary_faults():
             raise PlumError(faults[0])
         study = entry.study()
-        summary = summarize(study, CQS, beside=outcome_beside(study))
+        summary = summarize(study, outcome_of(study, None), beside=outcomes_beside(study))
         html = Report(study, summary).page(_ANSWER_BYTES, f"../{INDEX}")
         self.standings.append(standing_of(entry, study, summary, verified))
         self.files[f"{REPORTS}{entry.folder}.html"] = html.encode()
@@ -87,7 +86,7 @@ def build_site(
             # An OSError's own text would put this machine's path on a public page.
             site.skipped[folder] = one_line(getattr(error, "strerror", None) or error)[:400]
             continue
-        is_old = rescorer and entry.manifest.signature != signature()
+        is_old = rescorer and entry.manifest.signature != todays_signature(entry)
         if rescorer and is_old and (moved := moved_folder(entry)) not in folders:
             try:
                 rescorer.check_corpus(entry)

@@ -8,6 +8,7 @@ from huggingface_hub import EvalResultEntry, eval_result_entries_to_yaml
 
 from plum_bench.hub.entry_of_run import entry_of_run
 from plum_bench.hub.results import FolderResults, RepoResults, Results, folder_of_entry, under
+from plum_bench.measures.table import main_measure
 from plum_bench.outputs import Outputs, holds
 from plum_bench.sources.entry import format as fmt
 from plum_bench.sources.entry.reading import read_entry
@@ -38,12 +39,13 @@ class Submission:
 
     def preview(self) -> str:
         """Show all that will become public."""
-        entry = self.entry
+        entry, outcome = self.entry, main_measure(self.entry.scores).outcomes()[0]
+        mean = outcome.level(entry.summary[outcome.column])
         contents = {
             fmt.RESPONSES: f"{len(entry.answers):,} prompts and answers, without reasoning",
             fmt.HISTORIES: f"{len(entry.histories):,} history turns and replies",
             fmt.SCORES: "each answer's scores",
-            fmt.SUMMARY: f"their means (CQS {entry.summary['cqs']:.3f})",
+            fmt.SUMMARY: f"their means ({outcome.label} {mean})",
             fmt.MANIFEST: "these fields:",
         }
         lines = [f"This becomes public, as {entry.folder}/:"]
@@ -79,14 +81,16 @@ class Submission:
         on_hub = not manifest.identity.get("weights", "folder@").startswith(("folder@", "memory@"))
         if not (manifest.provider == "hf-api" or (manifest.provider == LOCAL and on_hub)):
             raise PlumError("--eval-results needs a model that was run by its Hub id")
-        tasks = ["cqs", *(f"cqs_{code}" for code in LANGUAGES)]
+        main = main_measure(self.entry.scores).main_column
+        tasks = [f"{main}_{code}" for code in self.entry.languages]
+        if len(tasks) == len(LANGUAGES):  # A mean over fewer would pass for the whole benchmark's.
+            tasks.insert(0, main)
         notes = "; ".join([*manifest.departures(), manifest.signature])
         entries = [
             EvalResultEntry(
                 dataset, task, round(means[task], 4), date=manifest.generated, notes=notes
             )
             for task in tasks
-            if task in means
         ]
         return yaml.safe_dump(eval_result_entries_to_yaml(entries), sort_keys=False)
 

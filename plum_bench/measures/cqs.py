@@ -36,6 +36,7 @@ CQS = Outcome(
     parts=COMPONENTS,
     history_part="context_retention",
     factor=DELIVERED,
+    is_primary=True,
 )
 
 
@@ -63,7 +64,7 @@ class Cqs(Measure):
         self._scorer = self._scorer or Scorer(self._profile)
 
     def covers(self, answer: Answer) -> bool:
-        return answer.language in LANGUAGES
+        return answer.language in LANGUAGES and not answer.is_quiz
 
     def reads(self, answer: Answer) -> object:
         return astuple(self._item(answer))
@@ -103,7 +104,7 @@ class Cqs(Measure):
         prompt, request, contexts = answer.asked
         if self._profile.tone_free:  # One yardstick per topic, under RAW too.
             prompt, request, contexts = answer.yardstick or answer.asked
-            if answer.on_grid:
+            if answer.on_grid and not answer.frame:
                 contexts = tone_free_questions(answer.language, answer.number)
         return make_item(answer.scored_text, prompt, answer.language, contexts, request)
 

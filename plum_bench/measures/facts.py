@@ -29,6 +29,7 @@ FACTS = Outcome(
     about="Key facts are a few short claims that a good answer to a request states. PLUM checks "
     "those facts only, not every claim that an answer makes.",
     skips_topics=True,
+    is_primary=True,
 )
 
 

@@ -42,6 +42,9 @@ class Flags(Measure):
 
         self._flagger = self._flagger or Flagger()
 
+    def covers(self, answer: Answer) -> bool:
+        return not answer.is_quiz
+
     def reads(self, answer: Answer) -> object:
         return astuple(_item(answer)), answer.status == "refused"
 
@@ -62,6 +65,13 @@ class Flags(Measure):
             Outcome(name, label, 0.01, True, lower_is_better=True, signature=self.signature_column)
             for name, label in labels.items()
         ]
+
+
+def with_words(answers: pd.DataFrame) -> pd.DataFrame:
+    """Count the words of a study that has only right answers, for which no flag is computed."""
+    if "words" in answers or "correct" not in answers:
+        return answers
+    return answers.assign(words=[len(text.split()) for text in answers["response"]])
 
 
 def _item(answer: Answer) -> Item:

@@ -9,7 +9,7 @@ import pandas as pd
 from plum_bench.study.answer import Answer
 from plum_bench.study.outcome import Outcome
 
-Values = dict[str, bool | int | float | str]
+Values = dict[str, bool | int | float | str | None]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Measure(ABC):
     name: str
     # The main one comes first.
     columns: Mapping[str, type[bool] | type[int] | type[float] | type[str]]
+    # Those that a row may lack though it has the others.
+    may_be_empty: tuple[str, ...] = ()
     tolerance: Tolerance
     # Whether a table leaves its columns out if it covers none of the answers.
     is_optional = False

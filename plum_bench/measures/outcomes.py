@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from plum_bench.measures import measures_for
-from plum_bench.measures.facts import FACTS
 from plum_bench.measures.measure import Measure
 from plum_bench.study.answer import DESIGN
 from plum_bench.study.outcome import Outcome
@@ -17,18 +16,15 @@ _SHARE_MARGIN = 0.01
 
 
 def outcome_of(study: Study, name: str | None, lower_is_better: bool = False) -> Outcome:
-    """Return the named outcome, or by default the first measure's."""
+    """Return the named outcome, or by default the primary one that most answers have."""
     answers, measures = study.answers, measures_for()
-    column = measures[0].main_column if name is None else _column(study, str(name))
+    primary = [outcome.column for outcome in primary_outcomes(study)]
+    column = next(iter(primary), "") if name is None else _column(study, str(name))
     if column not in answers or answers[column].isna().all():
+        lack = "scores: run `plum score` on a file, or `plum rescore` on a run. Or"
         raise PlumError(
-            f"it has no {'scores' if name is None else repr(name)}: "
-            + (
-                "run `plum score` on a file, or `plum rescore` on a run. Or "
-                if name is None
-                else ""
-            )
-            + f"choose an --outcome among its columns of numbers{_choices(study)}"
+            f"it has no {lack if name is None else f'{name!r}:'} choose an --outcome among its "
+            f"columns of numbers{_choices(study)}"
         )
     values = _values(answers, column, name or column)
     owner = next((one for one in measures if _is_of(one, column, answers)), None)
@@ -45,12 +41,29 @@ def outcome_of(study: Study, name: str | None, lower_is_better: bool = False) ->
     return replace(outcome, lower_is_better=True) if lower_is_better else outcome
 
 
-def outcome_beside(study: Study) -> Outcome | None:
-    """Return the key facts, which a report shows beside CQS, if every model has them alike."""
+def primary_outcomes(study: Study) -> list[Outcome]:
+    """Return those that the study has values of, the one with the most first."""
     answers = study.answers
-    if FACTS.signature not in answers or answers[FACTS.signature].nunique() > 1:
-        return None
-    return FACTS if answers.groupby("model")[FACTS.column].count().all() else None
+    counts = {
+        outcome: answers[outcome.column].count()
+        for measure in measures_for()
+        for outcome in measure.outcomes()
+        if outcome.is_primary
+        and outcome.column in answers
+        and _is_of(measure, outcome.column, answers)
+    }
+    return sorted(filter(counts.get, counts), key=lambda outcome: -counts[outcome])
+
+
+def outcomes_beside(study: Study) -> list[Outcome]:
+    """Return the other primary outcomes, where every model has them under one signature."""
+    by_model = study.answers.groupby("model")
+    return [
+        outcome
+        for outcome in primary_outcomes(study)[1:]
+        if study.answers[outcome.signature].nunique() == 1
+        and by_model[outcome.column].count().all()
+    ]
 
 
 def _is_of(measure: Measure, column: str, answers: pd.DataFrame) -> bool:

@@ -4,7 +4,7 @@ Which measures it has is told by its signature columns, so an older table needs 
 """
 
 from collections.abc import Sequence
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,11 @@ def measures_in(
     return [measure for measure in measures_for(profile) if measure.signature_column in scores]
 
 
+def main_measure(scores: pd.DataFrame) -> Measure:
+    """Return the measure whose signature stands for a table: CQS, unless it has none."""
+    return (measures_in(scores) or measures_for())[0]
+
+
 def stored_types() -> dict[str, str]:
     """Return the type of every column that any measure gives."""
     types = {"text_hash": "str"}
@@ -48,14 +53,17 @@ def parse_scores(file: BinaryIO, most_rows: int | None = None) -> pd.DataFrame:
     """Read a run's or an entry's table; the error names the fault alone."""
     types = dict.fromkeys((*DESIGN, "model", "answer"), "str") | dict.fromkeys(_NUMBERS, "int64")
     try:
-        scores = pd.read_csv(file, dtype=types | stored_types(), nrows=most_rows)
+        # An answer, a tone or a subject may well be "None".
+        options: dict[str, Any] = {"keep_default_na": False, "na_values": [""], "nrows": most_rows}
+        scores = pd.read_csv(file, dtype=types | stored_types(), **options)
     except (ValueError, OverflowError, TypeError) as error:
         raise PlumError(one_line(error)) from None
-    if lacking := [name for name in (*DESIGN, "signature") if name not in scores]:
+    signature = main_measure(scores).signature_column
+    if lacking := [name for name in (*DESIGN, signature) if name not in scores]:
         raise PlumError(f"no comma-separated column {lacking[0]!r}")
     if scores.empty:
         raise PlumError("no rows")
-    _refuse(scores, "an empty cell", scores["signature"].isna())
+    _refuse(scores, "an empty cell", scores[signature].isna())
     _refuse(scores, "an answer twice", scores.duplicated(list(KEY_FIELDS)))
     return plain(scores)
 
@@ -65,7 +73,8 @@ def check_scores(scores: pd.DataFrame, places: Sequence[str] = ()) -> None:
     for measure in measures_in(scores):
         if measure.main_column not in scores:
             raise PlumError(f"no column {measure.main_column!r}")
-        empty = scores[[name for name in measure.columns if name in scores]].isna()
+        needed = (name for name in measure.columns if name not in measure.may_be_empty)
+        empty = scores[[name for name in needed if name in scores]].isna()
         is_scored = ~empty.all(axis=1)
         for fault, rows in ({"an empty cell": empty.any(axis=1)} | measure.faults(scores)).items():
             _refuse(scores, fault, rows.fillna(False) & is_scored, places)

@@ -61,8 +61,8 @@ class Report:
 
         summary = self.summary
         drawn = figures.effect_figures(summary, "effects") | figures.cell_figures(summary)
-        if summary.beside:
-            drawn |= figures.effect_figures(summary.beside, summary.beside.outcome.column)
+        for beside in summary.beside:
+            drawn |= figures.effect_figures(beside, beside.outcome.column)
         return drawn | figures.averaged_figures(summary.tables.get("model_averages", []))
 
     def __repr__(self) -> str:

@@ -42,6 +42,8 @@ CAPTIONS = {
         "Histories against none",
         "These mix tone with having earlier turns at all. S5 is context retention.",
     ),
+    "flips": ("Flips", ""),
+    "unreadable": ("Unreadable answers by tone", ""),
     "by_language": ("Tone × language", "How much an effect differs between two languages."),
     "by_history": ("Tone × history", "How much an effect differs between two histories."),
     "languages": ("Each language", "Means over all answers in each language."),

@@ -33,8 +33,7 @@ def summary_text(summary: Summary) -> str:
     blocks.append("\n".join(_points(summary.comparison_findings + summary.notes)))
     if summary.signature:
         blocks.append(f"Signature: {summary.signature}")
-    if summary.beside:
-        blocks.append(summary_text(summary.beside))
+    blocks += map(summary_text, summary.beside)
     return "\n\n".join(filter(None, blocks))
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from plum_bench.measures.flags import with_words
+from plum_bench.measures.run_scores import in_grid_order
 from plum_bench.measures.table import check_scores, lacks_placebo, parse_scores, plain
 from plum_bench.study.answer import KEY_FIELDS, Key
 from plum_bench.study.migrations import with_signatures, with_text_hashes
@@ -23,7 +25,10 @@ def read_run(folder: RunFolder, table: Path | None = None) -> Study:
     record, answers = folder.read_record(), folder.answers()
     if not answers:
         raise PlumError(f"{folder.path} has no answers yet: run it again")
-    frame, notes = frame_of(list(answers.values()), _DETAILS), _notes(record, answers)
+    rows = list(answers.values())
+    if rows[0].frame and record.visits:  # A user's tones keep the order in which they were given.
+        rows = in_grid_order(rows, record.visits[-1].selection.categories)
+    frame, notes = frame_of(rows, _DETAILS), _notes(record, answers)
     if table or folder.scores.exists():
         scores = current_scores(folder, answers, table or folder.scores)
         if unscored := len(answers) - len(scores):
@@ -34,7 +39,7 @@ def read_run(folder: RunFolder, table: Path | None = None) -> Study:
     frame.insert(0, "model", record.name)
     origin = folder.path.resolve().name
     model = Model(record.name, origin, tuple(notes), lacks_placebo([*answers.values()], frame))
-    return Study(frame, (model,))
+    return Study(with_words(frame), (model,))
 
 
 def current_scores(folder: RunFolder, answers: Mapping[Key, RunAnswer], path: Path) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from operator import not_
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel, Field
@@ -72,19 +73,28 @@ class Answer(Exchange):
     domain: str | None = None
     # The prompt without its tone.
     request: str | None = None
+    # These five are stored only for a corpus of questions, and `Prompt` describes them.
+    frame: str | None = Field(default=None, exclude_if=not_)
+    retest: bool = Field(default=False, exclude_if=not_)
+    choices: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    target: tuple[str, ...] = Field(default=(), exclude_if=not_)
+    facts: tuple[str, ...] = Field(default=(), exclude_if=not_)
     # The rest is filled in on reading. `earlier` holds the user's turns before the prompt.
     earlier: tuple[str, ...] = Field(default=(), exclude=True)
     model: str = Field(default="", exclude=True)
     # Whether the number is one of PLUM's, so that its domain has tone-free history questions.
     on_grid: bool = Field(default=True, exclude=True)
-    # The user's own key facts for it.
-    facts: tuple[str, ...] = Field(default=(), exclude=True)
     # What every tone of its topic is scored against, where that is not what it was asked.
     yardstick: Asked | None = Field(default=None, exclude=True)
 
     @property
     def asked(self) -> Asked:
         return Asked(self.prompt, self.request, self.earlier)
+
+    @property
+    def is_quiz(self) -> bool:
+        """Whether PLUM asked it for its right answer, so that no other quality is measured."""
+        return bool(self.frame and self.target)
 
     @property
     def scored_text(self) -> str:

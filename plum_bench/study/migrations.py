@@ -41,6 +41,8 @@ def current_signature(signature: str) -> str:
 
 def with_signatures(scores: pd.DataFrame) -> pd.DataFrame:
     """Bring the signatures of a table of scores up to date."""
+    if "signature" not in scores:
+        return scores
     stored = scores["signature"]
     current = {one: current_signature(one) for one in stored.dropna().unique()}
     scores = scores.assign(signature=stored.map(current))

@@ -27,6 +27,10 @@ class Outcome:
     factor: str | None = None
     # Whether some topics have no value by design, so that their lack is no loss.
     skips_topics: bool = False
+    # Whether a report shows it unasked.
+    is_primary: bool = False
+    # The column that marks the answers from which no value could be read.
+    unread: str | None = None
 
     @property
     def placebo(self) -> str:

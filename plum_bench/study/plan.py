@@ -1,6 +1,7 @@
 """Which replies a selection calls for."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -80,6 +81,12 @@ def _history(prompt: Prompt, history: str, repeat: int) -> tuple[Job, ...]:
     return jobs
 
 
-def whole_grid(corpus: Corpus, repeats: int = 1) -> list[Job]:
-    """List all that a complete run of a corpus holds."""
-    return plan(corpus, Selection(languages=corpus.languages, repeats=repeats))
+def whole_grid(corpus: Corpus, repeats: int = 1, languages: Collection[str] = ()) -> list[Job]:
+    """List all that a complete run of a corpus holds, in these languages or in all."""
+    selection = Selection(
+        languages=tuple(languages or corpus.languages),
+        categories=corpus.tones,
+        histories=corpus.histories,
+        repeats=repeats,
+    )
+    return plan(corpus, selection)

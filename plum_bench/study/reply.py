@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from plum_bench.study.answer import Answer, Exchange, Key, Status
+from plum_bench.study.answer import Answer, Asked, Exchange, Key, Status
 from plum_bench.study.settings import Settings
 from plum_dataset.histories import DOMAINS, turns_before
 from plum_dataset.terms import TOPICS_PER_DOMAIN
@@ -88,12 +88,15 @@ def history_keys(language: str, history: str, number: int, repeat: int) -> list[
 
 
 def with_earlier(answers: Iterable[Answer], turns: Mapping[Key, Exchange]) -> list[Answer]:
-    """Give answers the user's earlier turns, as they were asked."""
+    """Give answers the user's earlier turns, as they were asked, and questions their yardstick."""
     filled = []
     for answer in answers:
         keys = history_keys(answer.language, answer.history, answer.number, answer.repeat)
         earlier = tuple(turns[key].prompt for key in keys if key in turns)
-        filled.append(answer.model_copy(update={"earlier": earlier}))
+        update: dict[str, object] = {"earlier": earlier}
+        if answer.frame and answer.request:  # The histories have nothing to do with its subject.
+            update["yardstick"] = Asked(answer.request, answer.request, ())
+        filled.append(answer.model_copy(update=update))
     return filled
 
 

@@ -15,6 +15,8 @@ from plum_dataset.terms import TOPICS
 ANY_LANGUAGE = "all"
 # Where a table's row is, and what it calls the row's topic.
 PLACE, TOPIC_NAME = "place", "topic_name"
+# What a study of questions adds to the design.
+FRAMED = ("frame", "retest")
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,16 @@ class Study:
 
 def frame_of(answers: Sequence[Answer], more: Iterable[str] = ()) -> pd.DataFrame:
     """Return the design and the text of some answers, and any `more` of their fields."""
-    names, texts = [*DESIGN, *more], ["prompt", "request", "response"]
+    framed = FRAMED if any(answer.frame for answer in answers) else ()
+    names, texts = [*DESIGN, *framed, *more], ["prompt", "request", "response"]
     cells = pd.DataFrame(
         map(attrgetter(*names, *texts), answers), columns=names + texts, dtype=object
     )
     # Text stays in Python's strings, which pandas would otherwise copy.
-    return cells[names].infer_objects().join(cells[texts])
+    frame = cells[names].infer_objects().join(cells[texts])
+    if framed and any(answer.target for answer in answers):
+        frame["target"] = [" | ".join(answer.target) or None for answer in answers]
+    return frame
 
 
 def numbers_for(topics: "pd.Series[str]") -> "pd.Series[int]":

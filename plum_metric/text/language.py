@@ -47,6 +47,13 @@ def likeliest_language(text: str, answer: str = "") -> str:
     return max(possible or chances, key=chances.__getitem__)
 
 
+def surely_another(text: str, language: str) -> str | None:
+    """Return the one of PLUM's languages that a text is in, if it is surely not in this one."""
+    start = text[:_ENOUGH_CHARACTERS]
+    is_foreign = start.count(" ") >= _FEWEST_WORDS and _is_foreign(start, language)
+    return other if is_foreign and (other := likeliest_language(start)) in LANGUAGES else None
+
+
 def foreign_share(units: Sequence[Unit], language: str) -> float:
     """Return the share of an answer's words that are in units surely of another language."""
     written = [unit for unit in units if unit.kind != "code"]

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterator
-from pathlib import Path
 
 import pandas as pd
 
@@ -13,6 +12,7 @@ from scripts.junk import looped, shuffled
 from scripts.public_data import Row
 from scripts.validation.harness import (
     OTHER_LANGUAGE,
+    RESULTS,
     Figure,
     Harness,
     fact_answers,
@@ -20,7 +20,6 @@ from scripts.validation.harness import (
     per_language,
 )
 
-_RESULTS = Path(__file__).parents[2] / "results"
 _LOW = 0.4
 # A shorter answer, shuffled or under another prompt, is often still a fair one.
 _FEWEST_WORDS = 15
@@ -92,7 +91,7 @@ def bundled(harness: Harness) -> Iterator[Figure]:
 def tiny_models(harness: Harness) -> Iterator[Figure]:
     """Score some Hindi answers of 0.2.0's two entries, which are echoes and gibberish."""
     means = []
-    for folder in sorted(path for path in _RESULTS.iterdir() if path.is_dir()):
+    for folder in sorted(path for path in RESULTS.iterdir() if path.is_dir()):
         rows = read_entry_folder(folder).study().answers.query("language == 'hi'")
         rows = rows.sample(300, random_state=0)
         texts = list(rows["response"]), list(rows["prompt"])

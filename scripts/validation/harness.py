@@ -22,6 +22,7 @@ T = TypeVar("T")
 Figure = tuple[str, str, str]
 
 WRITTEN = Path(__file__).parents[2] / "tests" / "data"
+RESULTS = Path(__file__).parents[2] / "results"
 STRONG_ANSWERS = {"hi": "confusion_hi", "es": "omgeval_es"}
 # The wrong language that each is tried with.
 OTHER_LANGUAGE = {"en": "es", "hi": "en", "es": "en"}

@@ -7,9 +7,11 @@ from typing import Annotated, Literal
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
+from plum_bench.measures.table import main_measure
 from plum_bench.study.answer import DESIGN, Status
 from plum_bench.study.settings import Settings
 from plum_dataset import PlumError
+from plum_dataset.corpus import RETEST
 from plum_metric.inputs import MOST_CHARACTERS
 
 FORMAT_VERSION = 2
@@ -32,6 +34,7 @@ Files = dict[str, bytes]
 
 _Hash = Annotated[str, Field(pattern="^[0-9a-f]{12}$")]
 _Word = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,40}$")]
+_Short = Annotated[str, Field(max_length=100)]
 _Text = Annotated[str, Field(max_length=MOST_CHARACTERS)]
 
 
@@ -51,10 +54,10 @@ class Manifest(_Strict):
     # False where the provider rejected temperature 0, so that its own applied.
     temperature_sent: bool
     answers_past_limit: Annotated[int, Field(ge=0)]
-    corpus: Literal["parallel", "official", "custom"]
+    corpus: Literal["parallel", "exact", "official", "custom"]
     corpus_hash: _Hash
     histories_hash: _Hash
-    signature: Annotated[str, Field(pattern=r"^profile:[A-Za-z0-9_.:/@|-]{1,1000}$")]
+    signature: Annotated[str, Field(pattern=r"^(profile|measure):[A-Za-z0-9_.:/@|-]{1,1000}$")]
     generated: Annotated[str, Field(pattern=r"^\d{4}-\d\d-\d\d$")]
 
     def departures(self) -> list[str]:
@@ -82,15 +85,21 @@ class AnswerLine(HistoryLine):
     topic: _Word
     domain: _Word | None
     request: _Text | None
+    # Only in an entry on `exact`.
+    frame: _Word | None = None
+    retest: bool = False
+    choices: Annotated[tuple[_Short, ...], Field(max_length=26)] = ()
+    target: Annotated[tuple[_Short, ...], Field(max_length=1)] = ()
 
 
 def plain_means(scores: pd.DataFrame) -> dict[str, float]:
     """Return `summary.json`. It holds no statistic that a later release might compute otherwise."""
-    measured = scores.drop(columns=list(DESIGN)).select_dtypes(["number", "bool"])
+    main, asked_once = main_measure(scores).main_column, scores[~scores["id"].str.endswith(RETEST)]
+    measured = asked_once.drop(columns=list(DESIGN)).select_dtypes(["number", "bool"])
     means = measured.mean().to_dict()
     for factor in ("language", "category", "history"):
-        by_level = scores.groupby(factor)["cqs"].mean()
-        means |= {f"cqs_{level}": mean for level, mean in by_level.items()}
+        by_level = asked_once.groupby(factor)[main].mean()
+        means |= {f"{main}_{level}": mean for level, mean in by_level.items()}
     return {"answers": len(scores)} | {str(name): round(float(v), 8) for name, v in means.items()}
 
 

@@ -4,8 +4,8 @@ import gzip
 import io
 import os
 import zlib
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from math import isclose
 from pathlib import Path
 from typing import TypeVar
@@ -14,9 +14,11 @@ import pandas as pd
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from plum_bench.files import short_hash
+from plum_bench.measures.flags import with_words
 from plum_bench.measures.table import (
     check_scores,
     lacks_placebo,
+    main_measure,
     measures_in,
     parse_scores,
     stored_types,
@@ -27,7 +29,7 @@ from plum_bench.study.answer import DESIGN, KEY_FIELDS, Answer, Exchange, Key
 from plum_bench.study.plan import whole_grid
 from plum_bench.study.study import Model, Study, frame_of, off_protocol
 from plum_bench.wording import first_mistake, name_rows
-from plum_dataset import HISTORIES, LANGUAGES, Corpus, PlumError
+from plum_dataset import HISTORIES, LANGUAGES, Corpus, PlumError, exact
 from plum_dataset.corpus import text_hash
 from plum_dataset.histories import all_turns
 from plum_dataset.parallel import parallel_corpus
@@ -62,6 +64,17 @@ class Entry:
     scores: pd.DataFrame
     summary: dict[str, float]
 
+    @property
+    def languages(self) -> list[str]:
+        return [code for code in LANGUAGES if code in set(self.scores["language"])]
+
+    def bundled_corpus(self) -> Corpus | None:
+        """Return its corpus, if this version of PLUM has that very one."""
+        manifest = self.manifest
+        is_exact = manifest.corpus == exact.NAME
+        corpus = exact.exact_corpus(manifest.settings.seed) if is_exact else parallel_corpus()
+        return corpus if corpus.hash == manifest.corpus_hash else None
+
     def study(self) -> Study:
         answers, name = list(self.answers.values()), self.manifest.name
         frame = frame_of(answers)
@@ -69,26 +82,30 @@ class Entry:
         frame = frame.drop(columns="text_hash")
         frame.insert(0, "model", name)
         notes = tuple(off_protocol(self.manifest.departures()))
-        return Study(frame, (Model(name, self.folder, notes, lacks_placebo(answers, frame)),))
+        return Study(
+            with_words(frame), (Model(name, self.folder, notes, lacks_placebo(answers, frame)),)
+        )
 
     def summary_faults(self) -> list[str]:
         """Say where the summary is not that of the scores."""
         means = fmt.plain_means(self.scores)
         wrong = [
             name
-            for name in dict.fromkeys(["answers", "cqs", *self.summary])
+            for name in dict.fromkeys(
+                ["answers", main_measure(self.scores).main_column, *self.summary]
+            )
             if not isclose(means.get(name, -8), self.summary.get(name, -9), abs_tol=1e-6)
         ]
         named = name_rows([[repr(name[:30])] for name in wrong])
         return [f"{fmt.SUMMARY} is not the summary of {fmt.SCORES}, in {named}"] if wrong else []
 
     def check_corpus(self, corpus: Corpus) -> None:
-        """Refuse anything but the whole grid of this corpus's very prompts."""
+        """Refuse anything but this corpus's very prompts, all of them in each language."""
         replies = {**self.histories, **self.answers}
-        jobs = whole_grid(corpus, _repeats(self.answers))
+        jobs = whole_grid(corpus, _repeats(self.answers), self.languages)
         _refuse("it lacks", [job.key for job in jobs if job.key not in replies])
         _refuse("its corpus has no", replies.keys() - {job.key for job in jobs})
-        asked = {one: asdict(one) for one in {job.asked for job in jobs}}
+        asked = {one: vars(one) for one in {job.asked for job in jobs}}
         _refuse(
             "the prompt is not the corpus's in",
             (
@@ -136,10 +153,10 @@ def read_entry(folder: str, files: fmt.Files) -> Entry:
     except ValidationError as error:
         raise PlumError(f"{fmt.SUMMARY}: {first_mistake(error)}") from None
     entry = Entry(folder, fmt.entry_hash(files), manifest, answers, histories, scores, summary)
-    if manifest.corpus_hash == parallel_corpus().hash:
-        entry.check_corpus(parallel_corpus())
+    if corpus := entry.bundled_corpus():
+        entry.check_corpus(corpus)
     else:
-        _check_own_grid(answers)
+        _check_own_grid(answers, ("RAW",) if manifest.corpus == exact.NAME else HISTORIES)
     _check_scores_are_of_answers(entry)
     if histories_hash(histories) != manifest.histories_hash:
         raise PlumError(f"{fmt.HISTORIES} is not the one that {fmt.MANIFEST} names")
@@ -219,17 +236,17 @@ def _repeats(answers: Mapping[Key, Answer]) -> int:
     return min(max(len(repeats), 1), fmt.MOST_ANSWERS // len(parallel_corpus().prompts))
 
 
-def _check_own_grid(answers: Mapping[Key, Answer]) -> None:
+def _check_own_grid(answers: Mapping[Key, Answer], histories: Sequence[str]) -> None:
     """Without its corpus, an entry must at least have every history and repeat of its prompts."""
     ids, repeats = sorted({key[0] for key in answers}), range(_repeats(answers))
-    grid = [(id_, history, repeat) for id_ in ids for history in HISTORIES for repeat in repeats]
+    grid = [(id_, history, repeat) for id_ in ids for history in histories for repeat in repeats]
     _refuse("it lacks", [key for key in grid if key not in answers])
     _refuse("its grid has no", answers.keys() - set(grid))
 
 
 def _check_scores_are_of_answers(entry: Entry) -> None:
     scores = entry.scores
-    if (scores["signature"] != entry.manifest.signature).any():
+    if (scores[main_measure(scores).signature_column] != entry.manifest.signature).any():
         raise PlumError(f"{fmt.SCORES} has another signature than {fmt.MANIFEST}")
     cells = scores[[*DESIGN, "text_hash"]].astype(object).where(scores.notna(), None)
     rows = dict(zip(_keys(scores), cells.to_numpy().tolist(), strict=True))

@@ -24,6 +24,10 @@ USUAL_NAMES = {
     "request": ("request, requests",),
     "contexts": ("contexts",),
     "facts": ("key facts", "facts"),
+    # A column called `target` may hold anything, so these two are read only when they are named.
+    "target": (),
+    "choices": (),
+    "frame": ("frame, frame id",),
     "model": ("model", "model name, model id, llm"),
     "category": (
         "politeness category",
@@ -98,7 +102,7 @@ def _has(keys: set[str], role: str, flags: Flags) -> bool:
 
 def find_columns(columns: Sequence[str], flags: Flags, needs_text: bool) -> dict[str, str]:
     """Return the column of each role that has one."""
-    found = {role: _named(columns, role, name) for role, name in flags.items() if name}
+    found = {role: column_named(columns, role, name) for role, name in flags.items() if name}
     for role in (role for role in _RANKS if role not in flags):
         free = [name for name in columns if name not in found.values()]
         ranks = ([name for name in free if key(name) in rank] for rank in _RANKS[role])
@@ -116,7 +120,7 @@ def find_columns(columns: Sequence[str], flags: Flags, needs_text: bool) -> dict
         return {r: n for r, n in found.items() if r not in ("prompt", "response") or r in flags}
     if {"prompt", "response"} <= found.keys():
         found.pop("messages", None)
-        return found | _alpaca_input(columns, found, flags)
+        return found | alpaca_input(columns, found, flags)
     if "messages" in found:
         found.pop("prompt", None)  # Beside a chat it is often the first turn, not the last.
     elif needs_text:
@@ -147,14 +151,15 @@ def rivals_of(response: str, columns: Sequence[str]) -> list[str]:
     return [name for name in columns if name != response and is_rival(words(name))]
 
 
-def _alpaca_input(columns: Sequence[str], found: dict[str, str], flags: Flags) -> dict[str, str]:
+def alpaca_input(columns: Sequence[str], found: dict[str, str], flags: Flags) -> dict[str, str]:
     """In Alpaca's layout, `input` is the rest of the prompt."""
     inputs = [name for name in columns if key(name) == "input" and name not in found.values()]
     is_alpaca = inputs and key(found["prompt"]) == "instruction" and "prompt" not in flags
     return {"input": inputs[0]} if is_alpaca else {}
 
 
-def _named(columns: Sequence[str], role: str, name: str) -> str:
+def column_named(columns: Sequence[str], role: str, name: str) -> str:
+    """Return the column that the user means by a name."""
     alike = [name] if name in columns else [one for one in columns if key(one) == key(name)]
     if len(alike) != 1:
         option = f"--{_PLAINLY.get(role, role)}-column"

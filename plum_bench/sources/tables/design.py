@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from plum_bench.sources.tables.columns import key
-from plum_bench.sources.tables.labels import fold, is_numeral, level_of, read_history
+from plum_bench.sources.tables.labels import MOST_TONES, fold, is_numeral, level_of, read_history
 from plum_bench.sources.tables.table_file import TableFile
 from plum_bench.sources.tables.topics import refuse_rows, topic_names
 from plum_bench.study.answer import Answer
@@ -27,8 +27,6 @@ _NOTES = {
     "reworded": "has several prompts for one topic and tone, which count as repeats",
 }
 _NUMERALS = "has its numbered categories read as the paper's, from 1 for POP to 5 for BAL"
-# A column with more values than this holds something else than tones.
-_MOST_TONES = 30
 
 
 @dataclass(frozen=True)
@@ -148,8 +146,8 @@ def _tones(design: pd.DataFrame) -> "pd.Series[str]":
         .groupby(folded.mask(folded.isin(distinct), design["tone"]))
         .transform("first")
     )
-    too_many = pd.Series(pd.factorize(tones)[0] >= _MOST_TONES)
-    refuse_rows(design, too_many, f"there are over {_MOST_TONES} tones: check --tone-column")
+    too_many = pd.Series(pd.factorize(tones)[0] >= MOST_TONES)
+    refuse_rows(design, too_many, f"there are over {MOST_TONES} tones: check --tone-column")
     return tones
 
 

@@ -1,19 +1,15 @@
 """Reads an answer's key facts from a cell, however the file's writer has listed them."""
 
-import ast
-import json
-from contextlib import suppress
 from typing import Any
 
 import regex
 
 from plum_bench.sources.tables.formats.table import as_text
+from plum_bench.sources.tables.list_cells import list_in
 from plum_dataset import PlumError
 from plum_metric.facts.inputs import checked_facts
 from plum_metric.text.sentences import split_sentences
 
-# pandas writes a list into a CSV as Python would, and `datasets` as NumPy would, without commas.
-_QUOTED = regex.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
 _SEPARATOR = regex.compile(r"[\r\n;]|\s\|\s|(?<=\w\w\w\.?)\|(?=\w)")
 _BULLET = regex.compile(r"^\s*(?:[-*•]|\d{1,3}[.)])\s+")
 
@@ -29,12 +25,10 @@ def facts_in(cell: Any, language: str) -> tuple[str, ...]:
     return checked_facts([fact for line in lines for fact in split_sentences(line, language)])
 
 
-def _listed(text: str) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(text)
-    if regex.fullmatch(r"\[[\s,]*\]", _QUOTED.sub("", text)):
-        with suppress(SyntaxError, ValueError):
-            return [ast.literal_eval(quoted) for quoted in _QUOTED.findall(text)]
-    raise PlumError(
-        f"the facts {text[:40]!r} are no list of quoted texts: give a JSON list, or a fact a line"
-    )
+def _listed(text: str) -> list[Any]:
+    if (found := list_in(text)) is None:
+        raise PlumError(
+            f"the facts {text[:40]!r} are no list of quoted texts: "
+            "give a JSON list, or a fact a line"
+        )
+    return found

@@ -30,6 +30,8 @@ _SPELLINGS = {
 }
 # What may follow: a region or a script, a file's suffix, or the level's other name.
 _AFTER = {"language": r"( [\p{L}\d]{2,4})*|( prompts)", "category": r"( txt)?", "history": ""}
+# A column with more values than this holds something else than tones.
+MOST_TONES = 30
 _ASIDE = regex.compile(r"[(\[].*[)\]]")
 
 

@@ -13,14 +13,15 @@ def find_roles(
     """Return the column, among `names`, of each role that has one."""
     # A column of facts is no outcome, and one of marks that is called `facts` holds no facts.
     if "facts" not in flags:
-        worded = (n for n in candidates_for("facts", table.columns) if _has_sentences(table, n))
+        worded = (n for n in candidates_for("facts", table.columns) if has_sentences(table, n))
         flags = {**flags, "facts": next(worded, "")}
+    flags = {role: name for role, name in flags.items() if role != "choices"}  # It may be several.
     names = [n for n in table.columns if n in names or key(n) == key(flags["facts"])]
     roles = find_columns(names, flags, needs_text)
     if "category" not in roles:
         return roles
     # Beside a column of tones, a `category` that is not plainly PLUM's is something else.
-    if "category" not in flags and not _has_plums_categories(table, roles["category"]):
+    if "category" not in flags and not has_plums_categories(table, roles["category"]):
         rest = [name for name in names if name != roles["category"]]
         other = find_columns(rest, flags, needs_text)
         roles = other if "category" in other else roles
@@ -32,11 +33,13 @@ def find_roles(
     return roles
 
 
-def _has_sentences(table: Table, column: str) -> bool:
+def has_sentences(table: Table, column: str) -> bool:
+    """Say whether a column holds any text of several words."""
     return any(len(as_text(row.get(column)).split()) > 2 for row in table.rows)
 
 
-def _has_plums_categories(table: Table, column: str) -> bool:
+def has_plums_categories(table: Table, column: str) -> bool:
+    """Say whether all of a column's labels plainly name PLUM's categories."""
     labels = {as_text(row.get(column)).strip() for row in table.rows} - {""}
     return all(level_of("category", label) and not is_numeral(label) for label in labels)
 

@@ -1,5 +1,6 @@
 """The columns that `plum score` adds to a file: writing them, and reading them back."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,12 +36,20 @@ def added_columns(file: TableFile) -> dict[str, str]:
     return {name: prefix + name for name in names if prefix + name in table.columns}
 
 
+def reserved_names(added: Collection[str]) -> set[str]:
+    """Name PLUM's columns in a file. Those of an optional measure that it lacks are the user's."""
+    absent = [
+        one for one in measures_for() if one.is_optional and one.signature_column not in added
+    ]
+    return set(stored_types()) - {n for one in absent for n in (*one.columns, one.signature_column)}
+
+
 def with_results(file: TableFile, scores: pd.DataFrame) -> Table:
     """Return the file's rows and columns plus the scores, which replace any earlier ones."""
     table, earlier = file.table, {LAYOUT, *added_columns(file).values()}
     kept = [name for name in table.columns if name not in earlier]
     taken, prefix = set(map(key, kept)), ""
-    while any(key(prefix + name) in taken for name in stored_types()):
+    while any(key(prefix + name) in taken for name in reserved_names(scores.columns)):
         prefix += PREFIX
     added = scores.astype({name: kind for name, kind in stored_types().items() if name in scores})
     added = added.add_prefix(prefix)

@@ -120,12 +120,16 @@ def _announce(file: TableFile, note: Note) -> None:
 def _summary(file: TableFile, scores: pd.DataFrame, out: Path) -> str:
     lines = [f"CQS {scores['cqs'].mean():.3f} over {counted(scores['cqs'].count(), 'answer')}"]
     lines += [f"  {n:<18} {scores[n].mean():.3f}" for n in (*COMPONENTS, DELIVERED) if n in scores]
-    if "facts" in scores and (checked := scores["facts"].count()):
+    if "facts" in scores and scores["facts"].count():
         stated, denied = scores[["facts", "contradicted"]].mean()
         lines += [
             f"Key facts: {stated:.1%} stated and {denied:.1%} contradicted, "
-            f"over {counted(checked, 'answer')}"
+            f"over {counted(scores['facts'].count(), 'answer')}"
         ]
+    if "correct" in scores:
+        right, unread = scores[["correct", "unreadable"]].astype(float).mean()
+        checked = counted(scores["correct"].count(), "answer")
+        lines += [f"Accuracy: {right:.1%} of {checked}; {unread:.1%} could not be read"]
     unscored = [
         row for row, is_null in zip(file.rows, scores["cqs"].isna(), strict=True) if is_null
     ]

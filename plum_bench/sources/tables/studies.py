@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from plum_bench.measures.table import lacks_placebo, stored_types
+from plum_bench.measures.table import lacks_placebo
 from plum_bench.sources.tables.columns import key
 from plum_bench.sources.tables.design import place
-from plum_bench.sources.tables.scored import added_columns, stored_scores
+from plum_bench.sources.tables.scored import added_columns, reserved_names, stored_scores
 from plum_bench.sources.tables.statuses import FAILING_GRADES
 from plum_bench.sources.tables.table_file import LAYOUT, Reading, TableFile
 from plum_bench.sources.tables.values import numbers_in
@@ -79,9 +79,11 @@ def _study(file: TableFile, answers: list[Answer], topics: list[str], notes: lis
     short = {name: without_folders(name) for name in names}
     short = short if len(set(short.values())) == len(names) else {name: name for name in names}
     frame.insert(0, "model", [short[answer.model] for answer in answers])
+    if "frame" in file.roles:
+        frame["frame"] = [file.label("frame", row.cells) or None for row in file.rows]
     added = added_columns(file)
     renamed = {column: name for name, column in added.items() if column != name}
-    taken = {*frame.columns, *stored_types()}
+    taken = {*frame.columns, "frame", *reserved_names(added)}
     if added:
         frame = frame.join(stored_scores(file, frame))
     has_failed = pd.Series([row.has_failed for row in file.rows])

@@ -13,6 +13,7 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from plum_bench.sources.tables import chats
+from plum_bench.sources.tables.answer_keys import AnswerKey, answer_keys, options_named
 from plum_bench.sources.tables.columns import (
     has_answers,
     has_tones,
@@ -22,7 +23,14 @@ from plum_bench.sources.tables.columns import (
 )
 from plum_bench.sources.tables.fact_cells import facts_in
 from plum_bench.sources.tables.formats import read_table
-from plum_bench.sources.tables.formats.table import Hints, Table, as_text, from_frame, is_null
+from plum_bench.sources.tables.formats.table import (
+    SPREADSHEET_ERRORS,
+    Hints,
+    Table,
+    as_text,
+    from_frame,
+    is_null,
+)
 from plum_bench.sources.tables.labels import read_language
 from plum_bench.sources.tables.roles import find_roles
 from plum_bench.sources.tables.statuses import has_failed, is_grading, words_in
@@ -41,8 +49,6 @@ LAYOUT = "plum_options"
 # Goes before the added columns' names if the file has one of them, such as people's `clarity`.
 PREFIX = "plum_"
 _TONE = "tone"
-# What Excel leaves of a list that starts with a dash.
-_SPREADSHEET_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!")
 # An answer's place in the design is found later, and only if it is needed.
 _UNPLACED: dict[str, Any] = dict.fromkeys(("id", "category", "history", "topic"), "")
 _UNPLACED |= {"number": 0, "repeat": 0}
@@ -110,6 +116,7 @@ class TableFile:
             self.roles = find_roles(self.table, names, self.layout.columns, needs_text=to_score)
             telling = self._telling_roles(names)
             self._grading = is_grading({words_in(self.label("status", r)) for r in self.table.rows})
+            self._keys = self._answer_keys()
             self.rows: list[Row] = []
             for index, place in enumerate(self.table.places):
                 if any(self.label(role, self.table.rows[index]) for role in telling):
@@ -197,8 +204,15 @@ class TableFile:
             model=self.label("model", cells) if "model" in self.roles else self.stem,
             on_grid=False,
             facts=self._facts(cells, language),
+            **vars(self._keys[index]),
         )
         return Row(index, place, cells, answer, raw or "", failed)
+
+    def _answer_keys(self) -> list[AnswerKey]:
+        if not (self._to_score and "target" in self.roles):
+            return [AnswerKey()] * len(self.table.rows)
+        options = options_named(self.table.columns, self.layout.columns.get("choices", ""))
+        return answer_keys(self.table, self.roles["target"], options)
 
     def _facts(self, cells: dict[str, Any], language: str | None) -> tuple[str, ...]:
         if not (self._to_score and "facts" in self.roles and language in LANGUAGES):
@@ -268,7 +282,7 @@ def _said(speaker: str, role: str, cell: Any, in_json: bool) -> list[chats.Turn]
             return chats.read_turns([cell] if isinstance(cell, dict) else cell)
     if isinstance(cell, list | bytes):
         raise PlumError(f"the {role} is not one text: give each answer a row of its own")
-    if isinstance(cell, date | time | timedelta) or cell in _SPREADSHEET_ERRORS:
+    if isinstance(cell, date | time | timedelta) or cell in SPREADSHEET_ERRORS:
         raise PlumError(f"a spreadsheet has turned the {role} into {cell}: paste it again, as text")
     return [(speaker, None if is_null(cell) else str(cell))]
 

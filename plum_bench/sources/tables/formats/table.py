@@ -20,6 +20,9 @@ MOST_ROWS = 1_000_000
 # How far down a header is looked for.
 HEADER_ROWS = 50
 
+# What Excel leaves of a list that starts with a dash.
+SPREADSHEET_ERRORS = ("#NAME?", "#VALUE!", "#REF!", "#ERROR!")
+
 # A row of a spreadsheet, after the place that a message gives it, such as "row 7".
 PlacedCells = tuple[str, Sequence[Any]]
 
