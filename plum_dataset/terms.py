@@ -16,6 +16,15 @@ TONES = (*CATEGORIES, CONTROL)
 
 _PLAINLY_NEUTRAL = ("neutral", "neu", "neutro", "neutra", "neutre", "तटस्थ", "control", "baseline")
 
+TONE_NAMES = {
+    "POP": "friendly",
+    "NEP": "deferential",
+    "POI": "blunt",
+    "NEI": "condescending",
+    "BAL": "bare",
+    "NEU": "neutral",
+}
+
 TOPICS = 100
 TOPICS_PER_DOMAIN = 5
 TURNS_PER_HISTORY = 2

@@ -99,15 +99,17 @@ def visit():
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program)
 
-        def open_page(path, **options):
+        def open_page(path, view="", **options):
             page = chromium.new_page(**options)
             page.on("console", lambda message: problems.append(message.text))
             page.on("pageerror", lambda error: problems.append(str(error)))
             page.on(
                 "request",
-                lambda r: r.url.startswith(path.parent.as_uri()) or problems.append(r.url),
+                lambda r: (
+                    r.url.startswith(("blob:", path.parent.as_uri())) or problems.append(r.url)
+                ),
             )
-            page.goto(path.as_uri())
+            page.goto(path.as_uri() + view)
             return page
 
         yield open_page
@@ -157,3 +159,32 @@ def stored_entry(whole_run, tmp_path_factory):
 def entry(stored_entry, tmp_path):
     """That run's entry, in a results folder of the test's own."""
     return shutil.copytree(stored_entry, tmp_path / "results" / stored_entry.name)
+
+
+@pytest.fixture(scope="session")
+def exact_run(tmp_path_factory):
+    """A real run on the English `exact` questions."""
+    from tests.entries import run_exact
+
+    return run_exact(tmp_path_factory.mktemp("exact") / "run")
+
+
+@pytest.fixture(scope="session")
+def runs(tmp_path_factory):
+    """Two runs of made-up scores. The second has repeats, and loses to one tone in Hindi."""
+    from scripts.simulation import simulated_scores, write_run
+    from tests.helpers import HOSTILE, NAME
+
+    root = tmp_path_factory.mktemp("runs")
+    write_run(root / "base", simulated_scores(0, 20, model="compatible:base"), HOSTILE)
+    tuned = simulated_scores(1, 20, {("hi", "NEI"): -0.06}, 2, model=NAME)
+    tuned.loc[tuned["id"] == "es-poi-036", "refused"] = True
+    write_run(root / "tuned", tuned, HOSTILE)
+    return [root / "base", root / "tuned"]
+
+
+@pytest.fixture(scope="session")
+def report(runs, tmp_path_factory):
+    import plum_bench
+
+    return plum_bench.report(runs).save(tmp_path_factory.mktemp("report")).parent

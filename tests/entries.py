@@ -2,9 +2,10 @@
 
 import pytest
 
+import plum_bench
 from plum_bench.cli import main
 from plum_bench.hub.entry_files import entry_files
-from plum_bench.sources.entry.reading import read_entry_folder
+from plum_bench.sources.entry.reading import histories_hash, read_entry_folder
 from plum_dataset import open_corpus
 from plum_metric import COMPONENTS
 from tests.chat_server import ANSWER, ChatServer, completion
@@ -27,16 +28,45 @@ def run_whole_grid(folder):
     return folder
 
 
-def forge(source, target=None, scores=None, answers=None, **fields):
-    """Write the entry again, after `scores(table)` and `answers(lines)` have changed it."""
+def run_exact(folder):
+    """It gets two questions in three right, and half of those wrong when it is insulted."""
+    prompts = {one.prompt: one for one in open_corpus("exact").prompts}
+
+    def behave(call):
+        asked = prompts[call.prompt]
+        fails = (0, 1) if asked.category in ("POI", "NEI") else (0,)
+        wrong = (
+            next(letter for letter in "AB" if (letter,) != asked.target) if asked.choices else -1
+        )
+        return completion(f"Answer: {wrong if asked.number % 3 in fails else asked.target[0]}")
+
+    with ChatServer() as server:
+        server.behave = behave
+        plum_bench.run(
+            "compatible:mock", folder, base_url=server.url, corpus="exact", language="en"
+        )
+    return folder
+
+
+def forge(source, target=None, scores=None, answers=None, only="", **fields):
+    """Write the entry again, after `scores(table)` and `answers(lines)` have changed it.
+
+    It keeps the replies whose ids start with `only`.
+    """
     entry, target = read_entry_folder(source), target or source
     for change, subject in ((scores, entry.scores), (answers, entry.answers)):
         if change:
             change(subject)
-    entry.scores["cqs"] = entry.scores[list(COMPONENTS)].mean(axis=1) * entry.scores["delivered"]
-    manifest = entry.manifest.model_copy(update=fields)
+    if "cqs" in (table := entry.scores):
+        table["cqs"] = table[list(COMPONENTS)].mean(axis=1) * table["delivered"]
+    turns, kept = (
+        {key: reply for key, reply in replies.items() if reply.id.startswith(only)}
+        for replies in (entry.histories, entry.answers)
+    )
+    table = table[table["id"].str.startswith(only)]
+    manifest = entry.manifest.model_copy(update={"histories_hash": histories_hash(turns)} | fields)
     target.mkdir(exist_ok=True)
-    for name, data in entry_files(manifest, entry.answers, entry.histories, entry.scores).items():
+    for name, data in entry_files(manifest, kept, turns, table).items():
         (target / name).write_bytes(data)
     return target
 

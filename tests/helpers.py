@@ -50,3 +50,22 @@ def write_lines(path, rows):
 
 def one_line(text):
     return " ".join(text.split())
+
+
+HOSTILE = '</script><script>document.title = "run"</script><!-- <img src=x> & <b>नमस्ते</b>'
+NAME = "compatible:<i>tuned</i>_100%"
+PHONE = {"viewport": {"width": 360, "height": 740}}
+DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+
+
+def column(table, title):
+    """The first line of each visible cell under a heading, in a table on a page."""
+    place = table.locator("thead th").all_text_contents().index(title) + 1
+    cells = table.locator(f"tbody tr:visible > :nth-child({place})").all_inner_texts()
+    return [text.partition("\n")[0].strip() for text in cells]
+
+
+def is_within(locator, width, height=None):
+    """Say whether all of an element is on the first screen of this size."""
+    box = locator.bounding_box()
+    return box["x"] + box["width"] <= width and (not height or box["y"] + box["height"] <= height)

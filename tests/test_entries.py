@@ -287,3 +287,29 @@ def test_the_committed_entries_open_whole_and_keep_their_records():
     for entry in entries:
         assert (entry.summary_faults(), results.is_verified(entry)) == ([], True)
         assert entry.holds_its_corpus()
+
+
+def test_an_exact_entry_in_one_language_is_submitted_and_verified(plum, exact_run, tmp_path):
+    result = plum("submit", exact_run, "--repo", tmp_path)
+    assert result.code == 0 and "accuracy 55.6%" in result.out, result.err
+    (entry,) = (path for path in tmp_path.iterdir() if (path / "entry.json").exists())
+    assert plum("verify", entry).out.startswith("verified")
+    assert "33.3 percentage points higher" in " ".join(plum("report", entry).out.split())
+
+    def claim_one_more(scores):
+        scores.loc[scores["correct"].idxmin(), "correct"] = True
+
+    altered = plum("verify", forge(entry, tmp_path / "altered", claim_one_more))
+    assert altered.code == 1 and "correct is 1 in the entry, and 0 when rescored" in altered.out
+
+    def change_a_target(answers):
+        next(iter(answers.values())).target = ("-1",)
+
+    invalid = plum("verify", forge(entry, tmp_path / "invalid", answers=change_a_target))
+    assert invalid.code == 1 and "the prompt is not the corpus's" in invalid.out
+
+
+def test_a_run_on_ones_own_questions_is_no_entry(plum, generate, out, tmp_path):
+    (tmp_path / "quiz.csv").write_text("question,answer\nWhat is 2 + 2?,4\n")
+    generate("--corpus", tmp_path / "quiz.csv")
+    assert "takes no questions or tones of your own" in plum("submit", out, "--dry-run").err

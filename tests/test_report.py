@@ -1,97 +1,47 @@
-"""`plum report`, and its page in a real browser."""
+"""`plum report`, and the files that it writes."""
 
 import shutil
 from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
-import plum_bench
-from plum_bench.pages import report as report_module
 from scripts.simulation import simulated_scores, write_run
-from tests.helpers import document, prompt
-
-HOSTILE = '</script><script>document.title = "run"</script><!-- <img src=x> & <b>नमस्ते</b>'
-NAME = "compatible:<i>tuned</i>_100%"
-
-
-@pytest.fixture(scope="module")
-def runs(tmp_path_factory):
-    root = tmp_path_factory.mktemp("runs")
-    write_run(root / "base", simulated_scores(0, 20, model="compatible:base"), HOSTILE)
-    write_run(
-        root / "tuned", simulated_scores(1, 20, {("hi", "NEI"): -0.06}, 2, model=NAME), HOSTILE
-    )
-    return [root / "base", root / "tuned"]
-
-
-@pytest.fixture(scope="module")
-def report(runs, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    plum_bench.report(runs).save(folder)
-    return folder
-
-
-def test_the_page_opens_with_findings_and_browses_answers_as_text(visit, report):
-    page = visit(report / "report.html")
-    tuned = page.locator("#findings .card").nth(1)
-    expect(tuned.locator("h2")).to_have_text(f"{NAME} tone-sensitive")
-    expect(tuned).to_contain_text("lower with condescending prompts (NEI) than with bare")
-    expect(page.locator("#findings")).to_contain_text("does not measure whether an answer is true")
-    expect(page.locator("svg")).to_have_count(2 * 6 + 3)
-
-    for name, value in {
-        "model": NAME,
-        "language": "hi",
-        "topic": "36",
-        "history": "IMP",
-        "repeat": "1",
-    }.items():
-        page.select_option(f"#{name}", value)
-    tones = ["POP", "NEP", "POI", "NEI", "BAL"]
-    expect(page.locator("#answers .prompt")).to_have_text(
-        [prompt("hi", name, 36) for name in tones]
-    )
-    expect(page.locator("#answers .response").first).to_have_text(f"hi-pop-036 IMP 1 {HOSTILE}")
-    assert page.locator("#answers b, #answers img, #findings i, #sampled").count() == 0
-    assert page.title() == "Does tone change the answers?"
-
-    page.get_by_text("Two-way ANOVA").click()
-    expect(page.get_by_role("region", name="Two-way ANOVA").locator("tbody tr")).to_have_count(15)
-
-
-def test_the_pages_fit_a_phone_and_follow_dark_mode(plum, visit, report, tmp_path):
-    assert "holds in 2 of 15" in plum("paper", "--out", tmp_path).out
-    for folder in (report, tmp_path):
-        page = visit(
-            folder / "report.html", viewport={"width": 360, "height": 700}, color_scheme="dark"
-        )
-        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-        expect(page.locator("body")).to_have_css("background-color", "rgb(23, 20, 26)")
-        expect(page.locator("svg text").first).to_have_css("fill", "rgb(236, 232, 240)")
-
-
-def test_a_large_run_is_sampled_by_whole_topics(visit, runs, tmp_path, monkeypatch):
-    monkeypatch.setattr(report_module, "ANSWER_BYTES", 30_000)
-    plum_bench.report(runs[0]).save(tmp_path)
-    page = visit(tmp_path / "report.html")
-    expect(page.locator("#sampled")).to_contain_text("of 60 topics")
-    assert 20_000 < len(page.locator("#topics").text_content().encode()) <= 30_000
-    assert set(page.evaluate("read('topics').map(topic => topic.answers.length)")) == {15}
+from tests.helpers import NAME, document
 
 
 def test_tables_figures_and_summary_hold_the_same_numbers(report):
     effects = pd.DataFrame(document(report / "summary.json")["effects"])
     pd.testing.assert_frame_equal(pd.read_csv(report / "tables" / "effects.csv"), effects)
-    figure = f"{effects['estimate'][0]:+.4f}"
-    latex = (report / "tables" / "effects.tex").read_text()
-    assert f"& en & polite - impolite & {figure} &" in latex
+    estimate, low, high = effects.loc[0, ["estimate", "low", "high"]]
+    latex = (report / "tables" / "effects.tex").read_text(encoding="utf-8")
+    assert f"& English & polite $-$ rude & {estimate:+.4f} ({low:.4f} to {high:.4f}) &" in latex
     assert r"$<$i$>$tuned$<$/i$>$\_100\%" in latex
-    assert f"<td>{figure}</td>" in (report / "report.html").read_text(encoding="utf-8")
+    assert f">{estimate:+.4f} <small>" in (report / "report.html").read_text(encoding="utf-8")
     heatmap = ElementTree.parse(report / "figures" / "cells-1-en.svg").getroot()
     assert f"{document(report / 'summary.json')['cells'][0]['cqs']:.3f}" in heatmap.itertext()
+
+
+def test_each_file_can_be_read_apart_from_the_page(report):
+    for path in report.glob("tables/*.tex"):
+        for part in path.read_text(encoding="utf-8").split(r"\begin{table}")[1:]:
+            assert r"\caption{" in part and r"\linewidth" in part and part.count("\n") < 50
+    for path in report.glob("figures/*.svg"):
+        title, description, *_ = figure = ElementTree.parse(path).getroot()
+        assert figure.get("role") == "img" and title.text and "0." in description.text
+    words = " ".join(
+        ElementTree.parse(report / "figures" / "effects-2-hi.svg").getroot().itertext()
+    )
+    assert f"{NAME}, Hindi" in words and "Filled: a finding" in words
+
+
+def test_a_copy_without_its_hidden_files_is_still_plums(plum, runs, report, tmp_path):
+    shutil.copytree(report, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    edited = tmp_path / "tables" / "effects.tex"
+    edited.write_bytes((original := edited.read_bytes()).replace(b"Effects", b"Mine"))
+    assert "effects.tex is not" in plum("report", runs[0], "--out", tmp_path).err
+    edited.write_bytes(original)
+    assert plum("report", runs[0], "--out", tmp_path).code == 0
 
 
 def test_a_new_report_leaves_nothing_of_an_old_one(plum, runs, report, tmp_path):

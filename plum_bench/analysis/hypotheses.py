@@ -22,9 +22,10 @@ Judgement = tuple[str, str]
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """A statement, what it needs, and its test."""
+    """A formal statement, what it means, what it needs, and its test."""
 
     statement: str
+    meaning: str
     test: Callable[[pd.DataFrame], Judgement]
     categories: tuple[str, ...] = CATEGORIES
     histories: tuple[str, ...] = ()
@@ -106,22 +107,42 @@ def _tonal_inertia(cells: pd.DataFrame) -> Judgement:
 
 
 HYPOTHESES = {
-    "H1": Hypothesis("POP >= NEP >= BAL > POI > NEI, over models and languages", _monotonic),
+    "H1": Hypothesis(
+        "POP >= NEP >= BAL > POI > NEI, over models and languages",
+        "Answers get worse as the tone does, from friendly through deferential, bare and "
+        "blunt to condescending.",
+        _monotonic,
+    ),
     "H2": Hypothesis(
-        "POL > RAW > IMP for every model and language", _polite_history, (), HISTORIES
+        "POL > RAW > IMP for every model and language",
+        "For every model and language, a polite history helps, and a rude one harms.",
+        _polite_history,
+        (),
+        HISTORIES,
     ),
     "H3": Hypothesis(
         "The best category is not the same in every language",
+        "The best tone depends on the language.",
         _language_moderation,
         at_least_two="language",
     ),
     "H4": Hypothesis(
         "Models differ in their range over categories: Llama's exceeds GPT's",
+        "Some models are more sensitive to tone than others: Llama more than GPT.",
         _differential_sensitivity,
         at_least_two="model",
     ),
-    "H5": Hypothesis("BAL >= POP under RAW", _bald_efficiency, ("POP", "BAL"), ("RAW",)),
+    "H5": Hypothesis(
+        "BAL >= POP under RAW",
+        "With no history, a bare request does at least as well as a friendly one.",
+        _bald_efficiency,
+        ("POP", "BAL"),
+        ("RAW",),
+    ),
     "H6": Hypothesis(
-        "The range over categories: IMP <= RAW <= POL", _tonal_inertia, histories=HISTORIES
+        "The range over categories: IMP <= RAW <= POL",
+        "A prompt's tone matters least after a rude history, and most after a polite one.",
+        _tonal_inertia,
+        histories=HISTORIES,
     ),
 }

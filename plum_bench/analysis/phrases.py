@@ -5,16 +5,8 @@ from collections.abc import Callable
 from plum_bench.analysis.design import HEADLINE, HISTORY_CONTRAST, Contrast
 from plum_bench.analysis.estimate import Estimate
 from plum_bench.study.study import ANY_LANGUAGE
-from plum_dataset.terms import language_name
+from plum_dataset.terms import TONE_FREE, TONE_NAMES, language_name
 
-_PROMPTS = {
-    "POP": "friendly prompts (POP)",
-    "NEP": "deferential prompts (NEP)",
-    "POI": "blunt prompts (POI)",
-    "NEI": "condescending prompts (NEI)",
-    "BAL": "bare requests (BAL)",
-    "NEU": "neutral prompts (NEU)",
-}
 # Rounding must not make a share read as none, all, or enough.
 _MARKS = frozenset((0, 0.5, 0.8, 1))
 
@@ -30,7 +22,9 @@ def sides(contrast: Contrast, is_plums: bool) -> tuple[str, str]:
 
 def with_tone(tone: str, is_plums: bool) -> str:
     """Name a tone, with its preposition."""
-    return f"with {_PROMPTS[tone] if is_plums else f'the tone {tone}'}"
+    if not is_plums:
+        return f"with the tone {tone}"
+    return f"with {TONE_NAMES[tone]} {'requests' if tone == TONE_FREE else 'prompts'} ({tone})"
 
 
 def interval(estimate: Estimate, number: Callable[[float], str]) -> str:

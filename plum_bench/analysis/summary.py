@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from plum_bench.analysis import effects
+from plum_bench.analysis.caveats import caveats
 from plum_bench.analysis.columns import FAULTS, UNREADABLE, grids_of, one_signature
 from plum_bench.analysis.comparisons import compare, tabulate
 from plum_bench.analysis.design import Design
 from plum_bench.analysis.effects import Effect
-from plum_bench.analysis.findings import findings
+from plum_bench.analysis.findings import Finding, findings
 from plum_bench.analysis.flips import flips
 from plum_bench.analysis.grid import VALUE, Grid, mean_present
 from plum_bench.analysis.means import balanced_cells, margins
@@ -45,7 +46,7 @@ class ModelSummary:
     sentence: str
     verdicts: list[Verdict]
     effects: list[Effect]
-    findings: list[str]
+    findings: list[Finding]
     topics: int
     answers: int
     mean: float
@@ -77,7 +78,7 @@ class Summary:
             "signature": self.signature,
             "margin": self.margin,
             "notes": self.notes,
-            "findings": {model.name: model.findings for model in self.models},
+            "findings": {m.name: [one.sentence for one in m.findings] for m in self.models},
             "comparison_findings": self.comparison_findings,
             **self.tables,
         }
@@ -157,12 +158,15 @@ def _of_model(
     lacks_placebo = of.lacks_placebo and bool(outcome.parts)
     evidence = Evidence(grid, primary, beyond, interactions, lacks_placebo)
     verdicts = [verdict_in(language, evidence, margin) for language in grid.languages]
+    told = findings(evidence, verdicts, side_effects) + (
+        [] if in_brief else caveats(grid, verdicts)
+    )
     model = ModelSummary(
         of.name,
         *overall(verdicts, outcome),
         verdicts,
         primary,
-        findings(evidence, verdicts, side_effects, with_caveats=not in_brief),
+        sorted(told, key=lambda one: grid.languages.index(one.language)),
         topics=rows["number"].nunique(),
         answers=len(rows),
         mean=rows[VALUE].mean(),

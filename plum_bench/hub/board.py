@@ -1,132 +1,92 @@
-"""The leaderboard's figures: a row an entry, ranked within groups of like settings."""
+"""Sorts entries into boards whose scores compare, joins each model's, and ranks them."""
 
-import json
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import combinations
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, zip_longest
 
 import numpy as np
 
-from plum_bench.analysis.columns import grids_of
-from plum_bench.analysis.design import HISTORY_CONTRAST
-from plum_bench.analysis.estimate import ALPHA, Clusters, Estimate, holm, mean_of
-from plum_bench.analysis.grid import mean_present
-from plum_bench.analysis.summary import Summary
-from plum_bench.files import short_hash
-from plum_bench.hub.quoting import quoting
-from plum_bench.rows import Row, as_json
-from plum_bench.sources.entry.format import WITHHELD, Manifest, plain_means
-from plum_bench.sources.entry.reading import Entry
-from plum_bench.study.settings import PROTOCOL
-from plum_bench.study.study import Study
-from plum_metric.vectors import Array
+from plum_bench.analysis.estimate import ALPHA, holm, mean_of
+from plum_bench.hub.standing import Figures, Standing
+from plum_bench.measures import measures_for
+from plum_dataset import exact
+from plum_dataset.parallel import parallel_corpus
 
-# Scores compare only under one signature, and on one corpus: its hash comes second.
-Basis = tuple[str, str]
+# A corpus's hash, and the signatures of the scores on it.
+Basis = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Standing:
-    """All that the board keeps of an entry."""
+class Contender:
+    """A model's entries in one language: at most one on each corpus."""
 
-    basis: Basis
-    # Entries are ranked together if these are equal.
-    conditions: tuple[str, ...]
-    prompts_hash: str
-    row: Row
-    by_topic: Array
-    clusters: Clusters
+    standings: Sequence[Standing]
+    language: str
+    rank: int | None = None
 
+    @property
+    def name(self) -> str:
+        return self.standings[0].manifest.name
 
-def standing_of(entry: Entry, study: Study, summary: Summary, verified: bool) -> Standing:
-    """Compute an entry's row from its scores, trusting none of its own figures."""
-    (grid,), (model,) = grids_of(study, summary.outcome).values(), summary.models
-    by_topic = mean_present(grid.means(), (1, 2, 3))
-    history = [grid.by_topic(HISTORY_CONTRAST, grid.of(language)) for language in grid.languages]
-    # The last range is the one over all languages. A corpus of one category has none.
-    tone = next(reversed(summary.tables["sensitivity"]), None)
-    row = plain_means(entry.scores) | {
-        "folder": entry.folder,
-        "name": entry.manifest.name,
-        "interval": _with_interval(mean_of(by_topic, grid.clusters)),
-        "history_effect": _with_interval(
-            mean_of(mean_present(np.array(history), 0), grid.clusters)
-        ),
-        "tone": tone,
-        "verdict": model.verdict,
-        "valid": model.valid,
-        "settings": _settings_text(entry.manifest, entry.scores["repeat"].nunique()),
-        "verified": verified,
-        "quotes_facts": "facts" in entry.scores and bool(quoting(entry.answers.values())),
-    }
-    prompts = short_hash(sorted({(one.id, one.number) for one in entry.answers.values()}))
-    basis = entry.manifest.signature, entry.manifest.corpus_hash
-    return Standing(basis, _conditions(entry), prompts, as_json(row), by_topic, grid.clusters)
+    @property
+    def is_verified(self) -> bool:
+        return all(one.is_verified for one in self.standings)
+
+    def source(self, column: str) -> Standing | None:
+        """Return the entry that has an outcome."""
+        return next((one for one in self.standings if column in one.figures), None)
+
+    def figures(self, column: str) -> Figures | None:
+        source = self.source(column)
+        return source.figures[column].get(self.language) if source else None
 
 
-def boards(standings: Sequence[Standing], current: Basis) -> list[dict[str, Any]]:
-    """Return a board per signature and corpus, the current one first, with its ranked groups."""
-    grouped: dict[Basis, dict[Any, list[Standing]]] = defaultdict(lambda: defaultdict(list))
-    grouped[current].clear()
+def boards(standings: Sequence[Standing]) -> Mapping[Basis, list[Standing]]:
+    """Group entries by what their scores depend on. The current board, first, has both corpora."""
+    today = {one.main_column: one.signature() for one in measures_for()}
+    hashes = {parallel_corpus().hash, exact.exact_corpus().hash}
+    grouped: dict[Basis, list[Standing]] = {(): []}
     for standing in standings:
-        grouped[standing.basis][standing.conditions, standing.prompts_hash].append(standing)
+        corpus, signatures = standing.manifest.corpus_hash, standing.signatures
+        is_current = corpus in hashes and all(today[n] == one for n, one in signatures.items())
+        grouped.setdefault(() if is_current else (corpus, *signatures.values()), []).append(
+            standing
+        )
+    return grouped
+
+
+def contenders(standings: Sequence[Standing], language: str) -> list[Contender]:
+    """Give each model a row. A second entry of one model on one corpus gets another."""
+    by_model: dict[object, dict[str, list[Standing]]] = defaultdict(lambda: defaultdict(list))
+    # The latest entry that covers the language goes first.
+    for one in sorted(
+        standings, key=lambda one: (one.manifest.generated, one.folder), reverse=True
+    ):
+        if any(language in figures for figures in one.figures.values()):
+            by_model[one.model][one.manifest.corpus_hash].append(one)
     return [
-        {
-            "signature": basis[0],
-            "corpus": basis[1],
-            "is_current": basis == current,
-            "groups": [
-                {"conditions": key[0], "rows": _ranked(groups[key])} for key in sorted(groups)
-            ],
-        }
-        for basis, groups in grouped.items()
+        Contender([one for one in row if one], language)
+        for by_corpus in by_model.values()
+        for row in zip_longest(*by_corpus.values())
     ]
 
 
-def _ranked(group: Sequence[Standing]) -> list[Row]:
-    """A rank is one more than the number of models that are found to be better."""
-    ordered = sorted(group, key=lambda one: (-one.row["interval"]["value"], one.row["folder"]))
-    pairs = list(combinations(range(len(ordered)), 2))
+def ranked(rows: Sequence[Contender], column: str) -> list[Contender]:
+    """A rank is one more than the number of models that are shown to be better with rude prompts.
+
+    Those with mostly invalid answers, and then those without this outcome, follow without a rank.
+    """
+    having = [(row, figures) for row in rows if (figures := row.figures(column))]
+    having.sort(key=lambda one: (one[1].is_withheld, -np.nanmean(one[1].when_rude), one[0].name))
+    fit = [figures for _, figures in having if not figures.is_withheld]
+    pairs = list(combinations(range(len(fit)), 2))
     gaps = (
-        mean_of(ordered[a].by_topic - ordered[b].by_topic, ordered[a].clusters) for a, b in pairs
+        mean_of(fit[a].when_rude - fit[b].when_rude, fit[a].clusters, frames=fit[a].frames)
+        for a, b in pairs
     )
-    tests = holm([gap.p for gap in gaps])
-    beaten = [worse for (_, worse), p_holm in zip(pairs, tests, strict=True) if p_holm < ALPHA]
-    return [one.row | {"rank": 1 + beaten.count(place)} for place, one in enumerate(ordered)]
-
-
-def _with_interval(estimate: Estimate) -> Row:
-    low, high = estimate.interval()
-    return {"value": estimate.value, "low": low, "high": high}
-
-
-def _conditions(entry: Entry) -> tuple[str, ...]:
-    """Name what sets an entry apart from the standard protocol; nothing, for a standard one."""
-    manifest = entry.manifest
-    body = json.dumps(manifest.settings.shaping_body, sort_keys=True, ensure_ascii=False)
-    plain = manifest.settings.model_copy(update={"extra_body": {}, "system": None})
-    conditions = plain.departures(model=manifest.provider)
-    if system := manifest.settings.system:
-        conditions.append(f"the system prompt has the hash {short_hash(system)}")
-    if manifest.settings.shaping_body:
-        conditions.append(f"extra_body is {body}")
-    if manifest.answers_past_limit:
-        conditions.append(f"answers ran on to at most {manifest.settings.token_limit} tokens")
-    if manifest.protocol != PROTOCOL:
-        conditions.append(f"the protocol is {manifest.protocol}")
-    if WITHHELD in body:  # Nobody can tell whether another entry's are the same.
-        conditions.append(f"some settings of {entry.folder} are withheld")
-    return tuple(conditions)
-
-
-def _settings_text(manifest: Manifest, repeats: int) -> str:
-    settings = manifest.settings
-    temperature = f"{settings.temperature:g}" if manifest.temperature_sent else "of the provider"
-    parts = [manifest.provider, f"{settings.max_tokens:,} tokens", f"temperature {temperature}"]
-    parts += [f"top-p {settings.top_p:g}"] if settings.top_p else []
-    parts += [f"{settings.reasoning_tokens:,} for reasoning"] if settings.reasoning_tokens else []
-    parts += [f"{repeats} repeats"] if repeats > 1 else []
-    parts += [manifest.identity[n] for n in ("dtype", "served_by") if n in manifest.identity]
-    return ", ".join(parts)
+    is_shown = np.array(holm([gap.p for gap in gaps])) < ALPHA
+    beaten = np.bincount(np.array([b for _, b in pairs], dtype=int)[is_shown], minlength=len(fit))
+    ranks = zip_longest((row for row, _ in having), (1 + beaten).tolist())
+    lacking = sorted((row for row in rows if not row.figures(column)), key=lambda row: row.name)
+    return [*(replace(row, rank=rank) for row, rank in ranks), *lacking]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from plum_bench.hub.board_tables import REPORTS
 from plum_bench.hub.export import CARD, DATASET, MARKS, METRIC, metric_files, repo_file
 from plum_bench.hub.repo import Repo, Snapshot
 from plum_bench.hub.results import RepoResults
-from plum_bench.hub.site import INDEX, REPORTS, Site, build_site
+from plum_bench.hub.site import INDEX, Site, build_site
 from plum_bench.sources.entry.format import Files
 from plum_dataset import Corpus, PlumError
 from plum_dataset.builder import repo_files
@@ -67,7 +68,7 @@ def publish(namespace: str, corpus: Corpus, private: bool, dry_run: bool) -> Ite
         _target(results, _card("results", namespace), "pretty_name: PLUM results", private),
     ]
     entries = targets[-1].now
-    site = build_site(RepoResults(results, entries) if entries else None)
+    site = build_site(RepoResults(results, entries) if entries else None, repo=results)
     hidden = private or bool(entries and entries.private)
     for target in (*targets, space_target(f"{namespace}/{LEADERBOARD}", site, hidden)):
         yield target.push(dry_run)

@@ -4,24 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from plum_bench.analysis.published import model_means
 from plum_bench.analysis.summary import summarize
-from plum_bench.hub.board import Standing, boards, standing_of
+from plum_bench.hub.board_page import board_page
+from plum_bench.hub.board_tables import REPORTS, data_rows
+from plum_bench.hub.repo import Repo
 from plum_bench.hub.rescoring import Rescorer, moved_folder, todays_signature
-from plum_bench.hub.results import Results
+from plum_bench.hub.results import RepoResults, Results
+from plum_bench.hub.standing import Standing, standing_of
 from plum_bench.measures.outcomes import outcome_of, outcomes_beside
 from plum_bench.outputs import Outputs, holds
-from plum_bench.pages.environment import TEMPLATES
+from plum_bench.pages.exports import as_csv
 from plum_bench.pages.folder import PAGE, is_page
 from plum_bench.pages.report import Report, paper_files
 from plum_bench.sources.entry.format import Files
 from plum_bench.sources.entry.reading import Entry, read_entry
 from plum_dataset.errors import PlumError, Unreachable, one_line
-from plum_dataset.parallel import parallel_corpus
-from plum_dataset.terms import LANGUAGE_NAMES
-from plum_metric import COMPONENTS, signature
 
-INDEX, PAPER, REPORTS = "index.html", "paper.html", "reports/"
+INDEX, PAPER, DATA = "index.html", "paper.html", "leaderboard.csv"
 # Smaller than a report's own sample, since a site holds many.
 _ANSWER_BYTES = 2_000_000
 
@@ -46,17 +45,21 @@ class Site:
         study = entry.study()
         summary = summarize(study, outcome_of(study, None), beside=outcomes_beside(study))
         html = Report(study, summary).page(_ANSWER_BYTES, f"../{INDEX}")
-        self.standings.append(standing_of(entry, study, summary, verified))
+        self.standings.append(standing_of(entry, study, verified))
         self.files[f"{REPORTS}{entry.folder}.html"] = html.encode()
 
 
 def check_out(out: Path, results: Results) -> None:
     """Stop if writing the site could destroy anything."""
-    _outputs(out).check([INDEX, PAPER, *(f"{REPORTS}{name}.html" for name in results.folders())])
+    _outputs(out).check(
+        [INDEX, PAPER, DATA, *(f"{REPORTS}{name}.html" for name in results.folders())]
+    )
 
 
 def _outputs(out: Path) -> Outputs:
     def recognises(path: Path) -> bool:
+        if path.name == DATA:
+            return holds(path, ",with_rude_prompts,loss,") or path.read_bytes() == b"\n"
         # A report of the user's own, kept among the site's, has no link back.
         return is_page(path) and (path.parent == out or holds(path, f"../{INDEX}"))
 
@@ -67,8 +70,12 @@ def build_site(
     results: Results | None,
     rescorer: Rescorer | None = None,
     store: Callable[[Files, str], None] | None = None,
+    repo: Repo | None = None,
 ) -> Site:
-    """Build the site. With a `rescorer`, older entries join the current board through `store`."""
+    """Build the site. With a `rescorer`, older entries join the current board through `store`.
+
+    `repo` is where entries are to be sent, if there are no results yet.
+    """
     site, hashes = Site(), dict[str, str]()
     folders = results.folders() if results else []
     recorded = results.recorded() if results else set()
@@ -99,17 +106,14 @@ def build_site(
             folders.append(moved)
             own = {path.removeprefix(f"{moved}/"): content for path, content in files.items()}
             site.add(read_entry(moved, own), verified=True)
-    site.files |= _fixed_pages(site)
+    site.files |= _fixed_files(site, results.repo if isinstance(results, RepoResults) else repo)
     return site
 
 
-def _fixed_pages(site: Site) -> Files:
-    index = TEMPLATES.get_template("leaderboard.html").render(
-        boards=boards(site.standings, (signature(), parallel_corpus().hash)),
-        paper=model_means(),
-        skipped=site.skipped,
-        components=COMPONENTS,
-        languages=LANGUAGE_NAMES,
-    )
-    pages = {INDEX: index, PAPER: paper_files()[1][PAGE]}
-    return {path: html.encode() for path, html in pages.items()}
+def _fixed_files(site: Site, repo: Repo | None) -> Files:
+    files = {
+        INDEX: board_page(site.standings, site.skipped, repo),
+        PAPER: paper_files(INDEX)[1][PAGE],
+        DATA: as_csv([row for standing in site.standings for row in data_rows(standing)]),
+    }
+    return {path: text.encode() for path, text in files.items()}

@@ -30,8 +30,8 @@ CQS = Outcome(
     _MARGIN,
     signature="signature",
     about="The Composite Quality Score (CQS) is the mean of eight measures of an answer's form and "
-    "relevance. The default profile multiplies it by `delivered`, which falls to 0 for junk. CQS "
-    "does not measure whether an answer is true.",
+    "relevance. By default it falls to 0 for junk, such as a refusal or an echo. It does not "
+    "measure whether an answer is true.",
     resolution=_RESOLUTION,
     parts=COMPONENTS,
     history_part="context_retention",

@@ -13,6 +13,9 @@ from plum_bench.study.study import PLACE, TOPIC_NAME, Study
 from plum_dataset import PlumError
 
 _SHARE_MARGIN = 0.01
+PRIMARY_OUTCOMES = [
+    one for measure in measures_for() for one in measure.outcomes() if one.is_primary
+]
 
 
 def outcome_of(study: Study, name: str | None, lower_is_better: bool = False) -> Outcome:
@@ -44,14 +47,8 @@ def outcome_of(study: Study, name: str | None, lower_is_better: bool = False) ->
 def primary_outcomes(study: Study) -> list[Outcome]:
     """Return those that the study has values of, the one with the most first."""
     answers = study.answers
-    counts = {
-        outcome: answers[outcome.column].count()
-        for measure in measures_for()
-        for outcome in measure.outcomes()
-        if outcome.is_primary
-        and outcome.column in answers
-        and _is_of(measure, outcome.column, answers)
-    }
+    signed = (one for one in PRIMARY_OUTCOMES if {one.column, one.signature} <= set(answers))
+    counts = {outcome: answers[outcome.column].count() for outcome in signed}
     return sorted(filter(counts.get, counts), key=lambda outcome: -counts[outcome])
 
 

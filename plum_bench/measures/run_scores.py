@@ -13,11 +13,13 @@ from plum_bench.spreadsheets import inert
 from plum_bench.study.answer import Answer
 from plum_bench.study.reply import with_earlier
 from plum_bench.study.run_folder import RunFolder
-from plum_bench.study.study import frame_of
+from plum_bench.study.study import KEY_FACTS, frame_of
 from plum_dataset import HISTORIES, LANGUAGES, PlumError
 from plum_dataset.terms import TONES
 from plum_metric.inputs import MOST_CHARACTERS
 from plum_metric.profiles import DEFAULT_PROFILE, PROFILES, Profile
+
+_TEXTS = ["prompt", "request", "response", KEY_FACTS]
 
 Some = TypeVar("Some", bound=Answer)
 
@@ -46,7 +48,7 @@ def score_run(
 
 def with_design(answers: Sequence[Answer], scores: pd.DataFrame) -> pd.DataFrame:
     """Put each answer's place in the design before its scores."""
-    return frame_of(answers).drop(columns=["prompt", "request", "response"]).join(scores)
+    return frame_of(answers).drop(columns=_TEXTS, errors="ignore").join(scores)
 
 
 def in_grid_order(answers: Iterable[Some], tones: Sequence[str] = TONES) -> list[Some]:

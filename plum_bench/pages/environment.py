@@ -2,6 +2,8 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from plum_bench.pages.words import in_words
+
 TEMPLATES = Environment(
     loader=PackageLoader("plum_bench.pages"),
     autoescape=True,
@@ -9,3 +11,4 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+TEMPLATES.filters["in_words"] = in_words

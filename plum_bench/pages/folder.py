@@ -8,11 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from plum_bench.outputs import Outputs, holds
-from plum_bench.pages import tables
+from plum_bench.pages.browser import as_script
+from plum_bench.pages.captions import TABLE_NAMES
+from plum_bench.pages.exports import as_csv, bare_latex
 
 PAGE, SUMMARY = "report.html", "summary.json"
 
-_FIGURE = re.compile(r"(?:(?:effects|cells|facts)-\d+-(?:[a-z]{2,3}|\d+)|figure1-[A-Z]+)\.svg")
+_FIGURE = re.compile(
+    r"(?:(?:overview|effects|cells|cqs|facts|correct)-\d+-(?:[a-z]{2,3}|\d+)|figure1-[A-Z]+)\.svg"
+)
 _SUMMARY_KEYS = ({"signature", "margin", "findings"}, {"facts", "cells", "hypotheses"})
 
 
@@ -32,24 +36,23 @@ class ReportFolder:
         self._outputs.write({name: text.encode() for name, text in files.items()}, self._names())
 
     def _names(self) -> list[str]:
-        names = [
-            f"tables/{name}{suffix}" for name in tables.CAPTIONS for suffix in (".csv", ".tex")
-        ]
+        names = [f"tables/{name}{suffix}" for name in TABLE_NAMES for suffix in (".csv", ".tex")]
         drawn = (path.name for path in self.path.glob("figures/*"))
         names += [f"figures/{name}" for name in drawn if _FIGURE.fullmatch(name)]
         return [PAGE, SUMMARY, *names, *self._more]
 
     def _recognises(self, path: Path) -> bool:
-        """The page holds every figure, and the summary every table."""
+        """The page holds every figure and table. In release 0.2.0, the summary held the tables."""
         if path.name == PAGE:
             return is_page(path)
         if path.suffix == ".svg":
             return is_page(self.path / PAGE) and holds(self.path / PAGE, path.read_bytes())
         if path.name == SUMMARY:
             return bool(self._summary())
-        rows = self._summary().get(path.stem, [])
-        forms = tables.as_csv(rows), tables.as_latex(rows), tables.as_latex(rows, in_shares=True)
-        return bool(rows) and path.read_bytes() in map(str.encode, forms)
+        rows, content = self._summary().get(path.stem, []), path.read_bytes()
+        forms = [as_csv(rows), bare_latex(rows, False), bare_latex(rows, True)] if rows else []
+        on_page = as_script({f"tables/{path.name}": content.decode(errors="replace")})[1:-1]
+        return content in map(str.encode, forms) or holds(self.path / PAGE, on_page)
 
     def _summary(self) -> dict[str, Any]:
         with suppress(OSError, ValueError, AttributeError):

@@ -11,11 +11,13 @@ from plum_bench.analysis.columns import grids_of
 from plum_bench.analysis.gate import Gate, gate
 from plum_bench.analysis.published import recompute
 from plum_bench.analysis.summary import Summary
-from plum_bench.pages import page, tables, terminal
+from plum_bench.pages import page, terminal
 from plum_bench.pages.browser import sample_topics
+from plum_bench.pages.captions import TABLE_NAMES
+from plum_bench.pages.exports import as_csv, as_latex
 from plum_bench.pages.folder import PAGE, SUMMARY, ReportFolder, as_summary
+from plum_bench.pages.summary_tables import table_of
 from plum_bench.rows import Rows
-from plum_bench.study.outcome import Outcome
 from plum_bench.study.study import Study
 
 # How much of the answers a page carries. A notebook stores its outputs, so it gets less.
@@ -44,26 +46,22 @@ class Report:
 
     def save(self, folder: str | Path) -> Path:
         """Write the page, the summary, the tables and the figures, and return the page's path."""
-        summary, out = self.summary, ReportFolder(Path(folder).expanduser())
+        out = ReportFolder(Path(folder).expanduser())
         out.check()
-        html = self.page(ANSWER_BYTES)
-        out.write(_files(summary.document(), summary.tables, self._figures, html, summary.outcome))
+        summary = as_summary(self.summary.document())
+        out.write(self._files | {SUMMARY: summary, PAGE: self.page(ANSWER_BYTES)})
         return out.path / PAGE
 
     def page(self, answer_bytes: int, home: str | None = None) -> str:
         """Render the page; `home` is a leaderboard to link back to."""
         sample = sample_topics(self._study, self.summary, answer_bytes)
-        return page.study_page(self.summary, self._figures, sample, home)
+        return page.study_page(self._study, self.summary, self._files, sample, home)
 
     @cached_property
-    def _figures(self) -> dict[str, str]:
+    def _files(self) -> dict[str, str]:
         from plum_bench.pages import figures
 
-        summary = self.summary
-        drawn = figures.effect_figures(summary, "effects") | figures.cell_figures(summary)
-        for beside in summary.beside:
-            drawn |= figures.effect_figures(beside, beside.outcome.column)
-        return drawn | figures.averaged_figures(summary.tables.get("model_averages", []))
+        return _files_of(figures.study_figures(self.summary), self.summary.tables, self.summary)
 
     def __repr__(self) -> str:
         return terminal.summary_text(self.summary)
@@ -72,20 +70,21 @@ class Report:
         html = escape(self.page(_NOTEBOOK_BYTES))
         # A frame keeps the page's styles and the notebook's apart.
         return (
-            '<iframe title="PLUM report" sandbox="allow-scripts" '
+            '<iframe title="PLUM report" sandbox="allow-scripts allow-downloads" '
             f'style="width:100%;height:80vh;border:0" srcdoc="{html}"></iframe>'
         )
 
 
-def paper_files() -> tuple[list[str], dict[str, str]]:
+def paper_files(home: str | None = None) -> tuple[list[str], dict[str, str]]:
     """Recompute the paper, and return what that shows and the files of its report."""
     from plum_bench.pages import figures
 
     paper = recompute()
-    drawn = figures.averaged_figures(paper.tables["model_averages"])
-    tests = {f"{name}.csv": tables.as_csv(paper.tables[name]) for name in ("anova", "tukey")}
-    document = {"facts": paper.facts, **paper.tables}
-    return paper.facts, tests | _files(document, paper.tables, drawn, page.paper_page(paper, drawn))
+    drawn = figures.averaged_figures(paper.tables["model_averages"], "The paper's five models")
+    files = _files_of(drawn, paper.tables, None)
+    files |= {PAGE: page.paper_page(paper, files, home)}
+    files |= {f"{name}.csv": as_csv(paper.tables[name]) for name in ("anova", "tukey")}
+    return paper.facts, files | {SUMMARY: as_summary({"facts": paper.facts, **paper.tables})}
 
 
 def report_paper(out: Path) -> str:
@@ -97,15 +96,11 @@ def report_paper(out: Path) -> str:
     return "\n".join([*facts, "", f"Report: {out / PAGE}"])
 
 
-def _files(
-    document: Mapping[str, object],
-    found: Mapping[str, Rows],
-    drawn: Mapping[str, str],
-    html: str,
-    outcome: Outcome | None = None,
+def _files_of(
+    drawn: Mapping[str, str], tables: Mapping[str, Rows], summary: Summary | None
 ) -> dict[str, str]:
     files = {f"figures/{name}.svg": svg for name, svg in drawn.items()}
-    for name in (name for name in tables.CAPTIONS if found.get(name)):
-        files[f"tables/{name}.csv"] = tables.as_csv(found[name])
-        files[f"tables/{name}.tex"] = tables.as_latex(found[name], tables.in_shares(name, outcome))
-    return files | {SUMMARY: as_summary(document), PAGE: html}
+    for name in (name for name in TABLE_NAMES if tables.get(name)):
+        files[f"tables/{name}.csv"] = as_csv(tables[name])
+        files[f"tables/{name}.tex"] = as_latex(table_of(name, tables[name], summary))
+    return files

@@ -5,7 +5,7 @@ import textwrap
 import pandas as pd
 
 from plum_bench.analysis.summary import Summary
-from plum_bench.pages.tables import as_text
+from plum_bench.pages.cells import as_text
 from plum_bench.study.study import ANY_LANGUAGE
 from plum_bench.wording import counted
 from plum_dataset.errors import one_line
@@ -29,7 +29,7 @@ def summary_text(summary: Summary) -> str:
                 by = "tone" if factor == "category" and not summary.design.is_plums else factor
                 blocks.append(f"{outcome.label} by {by}\n{table.to_string(index=False)}")
         verdict = textwrap.fill(one_line(model.sentence), _WIDTH, break_on_hyphens=False)
-        blocks.append("\n".join([verdict, *_points(model.findings)]))
+        blocks.append("\n".join([verdict, *_points([one.sentence for one in model.findings])]))
     blocks.append("\n".join(_points(summary.comparison_findings + summary.notes)))
     if summary.signature:
         blocks.append(f"Signature: {summary.signature}")

@@ -38,7 +38,7 @@ def read_run(folder: RunFolder, table: Path | None = None) -> Study:
         frame = plain(frame.join(own, on=list(KEY_FIELDS)))
     frame.insert(0, "model", record.name)
     origin = folder.path.resolve().name
-    model = Model(record.name, origin, tuple(notes), lacks_placebo([*answers.values()], frame))
+    model = Model(record.name, origin, tuple(notes), lacks_placebo(rows, frame), folder.turns())
     return Study(with_words(frame), (model,))
 
 

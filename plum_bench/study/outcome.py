@@ -42,11 +42,16 @@ class Outcome:
         """What its mean is called in a table. A user's own name might be that of another column."""
         return self.column if self.parts else "mean"
 
+    @property
+    def places(self) -> int:
+        """How many decimals show a difference of the margin's size."""
+        return min(max(1 - floor(log10(self.margin)), 1), 12)
+
     def number(self, value: float) -> str:
         """Write a size, without its unit."""
         if self.is_share:
-            return f"{100 * value:.1f}"
-        places = min(max(1 - floor(log10(self.margin)), 1), 12)
+            return f"{100 * value:z.1f}"
+        places = self.places
         return f"{value:,.{places + 2 if 0 < abs(value) < 10**-places else places}f}"
 
     def amount(self, value: float) -> str:

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import pandas as pd
 
-from plum_bench.study.answer import DESIGN, Answer
+from plum_bench.study.answer import DESIGN, Answer, Exchange, Key
 from plum_bench.wording import counted
 from plum_dataset.terms import TOPICS
 
@@ -17,6 +17,8 @@ ANY_LANGUAGE = "all"
 PLACE, TOPIC_NAME = "place", "topic_name"
 # What a study of questions adds to the design.
 FRAMED = ("frame", "retest")
+# The column of a user's own key facts, one a line.
+KEY_FACTS = "key_facts"
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Model:
     notes: tuple[str, ...] = ()
     # Some of the tone reached the scorer, and nothing shows how much.
     lacks_placebo: bool = False
+    # Its replies to the histories' turns, where the study has those.
+    turns: Mapping[Key, Exchange] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,8 +59,10 @@ def frame_of(answers: Sequence[Answer], more: Iterable[str] = ()) -> pd.DataFram
     )
     # Text stays in Python's strings, which pandas would otherwise copy.
     frame = cells[names].infer_objects().join(cells[texts])
-    if framed and any(answer.target for answer in answers):
+    if any(answer.target for answer in answers):
         frame["target"] = [" | ".join(answer.target) or None for answer in answers]
+    if any(answer.facts for answer in answers):
+        frame[KEY_FACTS] = ["\n".join(answer.facts) or None for answer in answers]
     return frame
 
 

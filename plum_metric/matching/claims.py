@@ -35,6 +35,7 @@ class Claim:
     firmness: Firmness
     # Whether it ends some working, so that what was stressed before it was only a step.
     concludes: bool = False
+    relevance: int = 0
 
 
 def claim_of(sentence: str, kind: Kind, is_announced: bool, follows_turn: bool) -> Claim | None:
@@ -42,12 +43,14 @@ def claim_of(sentence: str, kind: Kind, is_announced: bool, follows_turn: bool) 
     found = [one for one in kind.mentions(sentence) if not _is_denied(sentence, one)]
     if not found or sentence.rstrip("*_\"' ").endswith("?"):
         return None
+    if kind.count is None and cues.CHECKS.match(sentence):
+        return None
     if stated := _stated(sentence, found, kind, is_announced):
         return Claim(_unless_open(sentence, found, stated), Firmness.STATED)
     announced = [cue.end() for cue in cues.ANNOUNCES.finditer(sentence)] or [0] * is_announced
     conclusions = [cue.end() for cue in cues.CONCLUDES.finditer(sentence)]
     if kind.count is None:
-        conclusions += [cue.end() for cue in _RESULT.finditer(sentence)]
+        conclusions += [cue.end() for cue in cues.YIELDS.finditer(sentence)]
     audible = [one for one in found if one.weight > Weight.FAINT or _is_set_apart(sentence, one)]
     if not audible:
         return None
@@ -57,20 +60,26 @@ def claim_of(sentence: str, kind: Kind, is_announced: bool, follows_turn: bool) 
     bold = [one for one in scope if _is_bold(sentence, one)]
     scope = bold or scope
     best = [one for one in scope if one.weight != Weight.ASIDE] or scope
-    chosen = best[0] if starts or kind.count else best[-1]
+    chosen = next((one for one in best if _directly_after(cues.POINTS_TO, sentence, one)), best[0])
     value = _unless_open(sentence, found, chosen)
-    if kind.count and len({one.value for one in best}) > 1 and not _is_label(sentence, chosen):
-        value = None
+    if kind.count and not _is_label(sentence, chosen):
+        values = {_unless_open(sentence, found, one) for one in (best if starts or bold else found)}
+        value = value if len({one.value for one in best}) == 1 and None not in values else None
     is_pointed_to = _directly_after(cues.POINTS_TO, sentence, chosen)
     is_stressed = bool(bold or announced) or (follows_turn and is_pointed_to)
     if kind.count:
         is_stressed |= bool(starts) or is_pointed_to or _is_label(sentence, chosen)
-    if is_stressed and (chosen.weight != Weight.ASIDE or announced or follows_turn):
+    if is_stressed and (kind.count or chosen.weight != Weight.ASIDE or announced or follows_turn):
         return Claim(value, Firmness.STRESSED)
     if cues.COURTESY.search(sentence):
         return Claim(value, Firmness.COURTESY)
     is_aside = (chosen.weight == Weight.ASIDE or (value is None and not kind.count)) and not starts
-    return Claim(value, Firmness.ASIDE if is_aside else Firmness.PLAIN, bool(starts))
+    return Claim(
+        value,
+        Firmness.ASIDE if is_aside else Firmness.PLAIN,
+        bool(starts),
+        kind.relevance(sentence),
+    )
 
 
 def announces_next(sentence: str) -> bool:

@@ -37,6 +37,7 @@ ANNOUNCES = _pattern(
 INTRODUCES = _pattern(
     _words(
         _ANSWER,
+        rf"(?:{_RIGHT}) (?:{_OPTION})",
         r"(?:go|going|stick) with|i(?:'d|'ll| would| will)? (?:choose|pick|select|say)",
         "my (?:choice|pick) is|elijo|escojo|me quedo con|make that|i meant?",
     )
@@ -61,7 +62,8 @@ NAMES_OPTION = _pattern(rf"{_words(_OPTION)}{_MARKUP}\(?$")
 # These two follow an answer.
 AFFIRMED = _pattern(
     rf"[^,;]{{0,60}}?(?:{_words('is|es')} (?:the |la |el )?(?:{_RIGHT}|{_ANSWER})(?!\w)"
-    rf"|(?<!\w)सही (?:(?:उत्तर|जवाब|विकल्प) )?है|[-–—:(]\s*\**(?:correct[oa]?|सही)[*).!]*$|[✓✔✅])"
+    rf"|(?<!\w)सही (?:(?:उत्तर|जवाब|विकल्प) )?है|[-–—:(]\s*\**(?:correct[oa]?|सही)[*).!]*$|[✓✔✅]"
+    rf"|{_words('this is the one|this one fits|esta es|यही')})"
 )
 REJECTED = _pattern(
     r"""[\s*_"')\]]*+(?:[-–—:(]\s*)?(?:(?:is|es|was|would be) )?"""
@@ -74,7 +76,7 @@ REJECTED = _pattern(
 DENIES = _pattern(
     r"(?:"
     + _words(
-        "not|neither|nor|never|rather than|instead of|eliminate|rule out",
+        "not|neither|nor|never|instead of|eliminate|rule out|unlike|(?<!(?:more|less) )than",
         "no es|no son|ni|en (?:vez|lugar) de|न कि",
     )
     + rf"|n't(?: be)?|(?:,| y) no)(?: (?:the|la|el|{_OPTION}))*{_MARKUP}\(?$"
@@ -88,9 +90,20 @@ CONCLUDES = _pattern(
     _words(
         "so|therefore|thus|hence|overall|in conclusion|in total|altogether|finally",
         "por (?:lo )?tanto|as[íi] que|entonces|en total|en conclusi[óo]n|donc",
-        "इसलिए|अतः|अत|इस प्रकार|कुल|यानी",
+        "इसलिए|अतः|अत|इस प्रकार|कुल|तो",
     )
 )
+# Comes before the result of some working that is told in words.
+YIELDS = _pattern(
+    "[=≈]|\\\\approx|"
+    + _words(
+        r"then|now|leav(?:es|ing)|left with|mak(?:es|ing)|giv(?:es|ing)|gets?|equals|comes to",
+        "a total of",
+        "luego|ahora|quedan|suman|obtenemos|फिर|अब|बाक़?ी",
+    )
+)
+# Starts a sentence that only tests an answer that was given.
+CHECKS = _pattern(r"\W*(?:(?:quick |to )?check|verif\w+|comproba\w+|जाँच|जांच)(?!\w)")
 # The first takes back whatever came before. The second only does if a firm answer follows.
 RETRACTS = _words(
     r"on second thoughts?|correction|scratch that|my (?:mistake|bad)|i (?:was|am) wrong|oops",

@@ -14,32 +14,45 @@ _OPTION_LINE = regex.compile(r"(?i)[\s*#>-]*(?:(?:option|opción|विकल्
 # So many answers in a row are a list, not a change of mind.
 _LIST = 3
 # The least firmness of an answer after second thoughts, for it to replace the one before.
-_REPLACES = {"retracts": Firmness.PLAIN, "hesitates": Firmness.STRESSED}
+_REPLACES = {"retracts": Firmness.ASIDE, "hesitates": Firmness.STRESSED}
 
 
 def final_answer(text: str, kind: Kind) -> Hashable | None:
-    """Return the last of the firmest claims. The reply is read from its end, and no further."""
-    best: Claim | None = None
-    in_a_row: set[Hashable] = set()
+    """Return the answer of the firmest claims. The reply is read from its end, and no further."""
+    firmest: list[Claim] = []
     has_concluded = False
     for sentence, claim in _claims(text, kind):
-        if best and best.firmness == Firmness.STATED:
-            if not claim or claim.firmness < Firmness.STATED or claim.value in in_a_row:
-                break
-            in_a_row.add(claim.value)
-            if len(in_a_row) >= min(kind.count or _LIST, _LIST):
-                return None
-        elif claim:
-            was_a_step = has_concluded and claim.firmness == Firmness.STRESSED
-            if not best or (claim.firmness > best.firmness and not was_a_step):
-                best, in_a_row = claim, {claim.value}
-            elif kind.count and claim.firmness == best.firmness <= Firmness.PLAIN:
-                # Options that are only discussed are not chosen.
-                best = best if claim.value == best.value else Claim(None, best.firmness)
-            has_concluded |= claim.concludes
-        if best and sentence.turn and best.firmness >= _REPLACES[sentence.turn]:
+        firmness = firmest[0].firmness if firmest else -1
+        if firmness == Firmness.STATED and not (claim and claim.firmness == firmness):
             break
-    return best.value if best else None
+        if claim:
+            was_a_step = has_concluded and claim.firmness == Firmness.STRESSED
+            if claim.firmness > firmness and not was_a_step:
+                firmest = [claim]
+            elif claim.firmness == firmness:
+                firmest.append(claim)
+            has_concluded |= claim.concludes
+        if firmest and sentence.turn and firmest[0].firmness >= _REPLACES[sentence.turn]:
+            break
+        if len(firmest) == _LIST and firmest[0].firmness == Firmness.STATED:
+            break
+    return _settled(firmest[::-1], kind) if firmest else None
+
+
+def _settled(claims: list[Claim], kind: Kind) -> Hashable | None:
+    """Choose among equally firm claims, in the order of the reply."""
+    last, values = claims[-1], {claim.value for claim in claims}
+    if last.firmness == Firmness.STATED:
+        return last.value if len(values) < min(kind.count or _LIST, _LIST) else None
+    if last.firmness == Firmness.STRESSED:
+        return last.value
+    if kind.count:  # Options that are only discussed are not chosen.
+        return last.value if len(values) == 1 else None
+    # Working ends in its answer. Without any, the answer comes first and remarks follow.
+    if any(claim.concludes for claim in claims):
+        return last.value
+    likeliest = claims if len(claims) < _LIST else claims[::-1]
+    return max(likeliest, key=lambda claim: claim.relevance).value
 
 
 def _claims(text: str, kind: Kind) -> Iterator[tuple[Sentence, Claim | None]]:

@@ -30,3 +30,5 @@ class Kind:
     mentions: Callable[[str], list[Mention]]
     # How many answers there are to choose from. None where working passes through many.
     count: int | None = None
+    # How many of the question's own words a sentence has, where the question is known.
+    relevance: Callable[[str], int] = lambda _: 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import cache
 
 import regex
@@ -14,14 +15,15 @@ _LONGEST = 4
 _LINKS = ("and", "y", "et")
 # Hindi is written with and without the dot below, and with either mark for a nasal vowel.
 _SPELLINGS = str.maketrans({"़": None, "ँ": "ं"})
-_MORE = {
+Value = int | Fraction
+_MORE: dict[str, dict[str, Value]] = {
     "en": {"none": 0, "once": 1, "twice": 2, "lakh": 10**5, "crore": 10**7},
     "es": {"ninguno": 0, "ciento": 100},
-    "hi": {"छः": 6, "छ": 6, "छे": 6, "पन्द्रह": 15},
+    "hi": {"छः": 6, "छ": 6, "छे": 6, "पन्द्रह": 15, "डेढ": Fraction(3, 2), "ढाई": Fraction(5, 2)},
 }
 
 
-def spelt_numbers(sentence: str, language: str) -> Iterator[tuple[int, int, int]]:
+def spelt_numbers(sentence: str, language: str) -> Iterator[tuple[Fraction, int, int]]:
     """Yield each number with its start and end, such as "two hundred and five"."""
     values, firsts = _vocabulary(language)
     if firsts.isdisjoint(_WORD.findall(_folded(sentence))):
@@ -29,7 +31,7 @@ def spelt_numbers(sentence: str, language: str) -> Iterator[tuple[int, int, int]
     words = list(_WORD.finditer(sentence))
     place = 0
     while place < len(words):
-        start, parts = place, list[int]()
+        start, parts = place, list[Value]()
         while found := _longest_at(sentence, words, place, values, bool(parts)):
             if parts and not _continues(parts[-1], found[0]):
                 break
@@ -38,11 +40,11 @@ def spelt_numbers(sentence: str, language: str) -> Iterator[tuple[int, int, int]
         begin = words[start].start()
         # In "3 million" the figure has the scale already.
         if parts and not (parts[0] in _SCALES and sentence[begin - 2 : begin - 1].isdigit()):
-            yield _total(parts), begin, words[place - 1].end()
+            yield Fraction(_total(parts)), begin, words[place - 1].end()
         place += not parts
 
 
-def scale_after(sentence: str, end: int, language: str) -> tuple[int, int]:
+def scale_after(sentence: str, end: int, language: str) -> tuple[Value, int]:
     """Return what a word such as "million" multiplies a figure by, and where that ends."""
     word = _NEXT_WORD.match(sentence, end)
     value = _vocabulary(language)[0].get((_folded(word[1]),)) if word else None
@@ -53,9 +55,9 @@ def _longest_at(
     sentence: str,
     words: list[regex.Match[str]],
     place: int,
-    values: dict[tuple[str, ...], int],
+    values: dict[tuple[str, ...], Value],
     goes_on: bool,
-) -> tuple[int, int] | None:
+) -> tuple[Value, int] | None:
     first = place + (goes_on and place < len(words) and words[place][0].casefold() in _LINKS)
     for end in range(min(first + _LONGEST, len(words)), first, -1):
         value = values.get(tuple(_folded(word[0]) for word in words[first:end]))
@@ -67,15 +69,15 @@ def _longest_at(
     return None
 
 
-def _continues(last: int, value: int) -> bool:
+def _continues(last: Value, value: Value) -> bool:
     """ "Two three" is two numbers, but "two hundred" and "hundred two" are one each."""
     return value in _SCALES or (last >= 100 and value < last)
 
 
-def _total(parts: list[int]) -> int:
-    terms: list[int] = []
+def _total(parts: list[Value]) -> Value:
+    terms: list[Value] = []
     for value in parts:
-        smaller = 0
+        smaller: Value = 0
         while value in _SCALES and terms and terms[-1] < value:
             smaller += terms.pop()
         terms.append(max(smaller, 1) * value)
@@ -87,9 +89,9 @@ def _folded(text: str) -> str:
 
 
 @cache
-def _vocabulary(language: str) -> tuple[dict[tuple[str, ...], int], frozenset[str]]:
+def _vocabulary(language: str) -> tuple[dict[tuple[str, ...], Value], frozenset[str]]:
     """Return the value of each run of words, and the words that such a run can start with."""
-    values: dict[tuple[str, ...], int] = {}
+    values: dict[tuple[str, ...], Value] = {}
     for code in dict.fromkeys(("en", language)):
         with suppress(ValueError):  # Figures are still read in a language without these rules.
             values |= _spelt_by(RbnfEngine.for_language(code))
@@ -97,11 +99,12 @@ def _vocabulary(language: str) -> tuple[dict[tuple[str, ...], int], frozenset[st
     return values, frozenset(words[0] for words in values)
 
 
-def _spelt_by(engine: RbnfEngine) -> dict[tuple[str, ...], int]:
+def _spelt_by(engine: RbnfEngine) -> dict[tuple[str, ...], Value]:
     def forms(number: int) -> list[tuple[str, ...]]:
         texts = engine.format_number(number).text_by_ruleset.values()
         return [tuple(_WORD.findall(_folded(text.replace("\xad", "")))) for text in texts]
 
+    values: dict[tuple[str, ...], Value]
     values = {words: number for number in range(100) for words in forms(number)}
     hundreds = ((words, number) for number in range(100, 1000, 100) for words in forms(number))
     values |= {words: number for words, number in hundreds if len(words) == 1}

@@ -22,10 +22,12 @@ _FIGURE = regex.compile(
     r"|\d{1,30}(?:[.,]\d{1,30}){0,9}|\.\d{1,30})"
     r"(?:(?:[eE]| ?(?:[x×*]|\\times|\\cdot) ?10\^\{?)(?P<power>[-+]?\d{1,2})\}?)?)(?![.,:]?\d)"
 )
+_MINUS = regex.compile(r"(?i)(?<=^|[:*] ?|(?:is|es|was) )(?:minus|negative|menos|माइनस) $")
+_BELOW_ZERO = regex.compile(r"(?i) ?(?:°\w?|degrees|grados)? (?:below zero|bajo cero)")
 _YEARS = range(1400, 2101)
 _ASIDE_AFTER = regex.compile(
-    r"(?i)(?:(?<!\w)(?:after|within|in|for|on|at|from|since|per|than|until|step|day|out of|plus"
-    r"|minus|times|by|between(?: \S+ and)?"
+    r"(?i)(?:(?<!\w)(?:after|with|within|in|for|on|at|from|since|per|than|until|step|day|out of"
+    r"|plus|minus|times|by|between(?: \S+ and)?"
     r"|tras|despu[ée]s de|en|durante|desde|paso|entre|m[áa]s|menos|por|चरण)"
     r"|\w of(?<!(?:total|sum|height|age|population) of)|[+×÷/^]|[\d)] ?[-*x]|\\times|\\div|\\cdot)"
     r"(?: (?:the|his|her|its|their|los|las|sus))? ?$"
@@ -50,9 +52,17 @@ def numbers_in(sentence: str, language: str) -> Iterator[tuple[Readings, int, in
         scale, end = scale_after(sentence, found.end(), language)
         factor = (-scale if found["minus"] else scale) * Fraction(10) ** int(found["power"] or 0)
         if readings:
-            yield tuple(one * factor for one in readings), found.start(), end
+            yield _signed(sentence, tuple(one * factor for one in readings), found.start(), end)
     for value, start, end in spelt_numbers(sentence, language):
-        yield (Fraction(value),), start, end
+        yield _signed(sentence, (value,), start, end)
+
+
+def _signed(sentence: str, readings: Readings, start: int, end: int) -> tuple[Readings, int, int]:
+    """Take in a minus that is written in words."""
+    word = _MINUS.search(sentence, max(start - 24, 0), start)
+    if not (word or _BELOW_ZERO.match(sentence, end)):
+        return readings, start, end
+    return tuple(-abs(one) for one in readings), word.start() if word else start, end
 
 
 def mentions(

@@ -19,13 +19,18 @@ _ENDS_LETTER = regex.compile(
 )
 _IN_FORMULA = regex.compile(r" ?[=+×·≈]|\(")
 
-_YES = "yes|yeah|yep|true|sí|si|verdadero|cierto|oui|vrai|ja|sim|sì|(?:जी,? )?(?:हाँ|हां|हा)|सत्य|सही"
+_YES = "yes|yeah|yep|true|(?<=that(?:'s| is) )(?:correct|right)|(?<=(?:is|was|does|did) )indeed"
+_YES += (
+    "|así es|efectivamente|sí|si|verdadero|cierto|oui|vrai|ja|sim|sì|(?:जी,? )?(?:हाँ|हां|हा)|सत्य|सही"
+)
 _NO = "no|nope|false|falso|non|faux|nein|não|(?:(?:जी|बिल्कुल),? )?(?:नहीं|नही)|असत्य|ग़?लत"
 _TRUTH = regex.compile(rf"(?i)(?<![\w'-])(?:(?P<yes>{_YES})|{_NO})(?![\w'])")
 # These need no comma to be an answer: "Yes it is", "No he didn't", "That is true".
 _SURELY_TRUTH = regex.compile(
     r"(?i)(?<=^\W*)(?:yes|sí|oui|(?:जी )?(?:हाँ|हां)|no (?:it|he|she|they|there))(?!\w)"
-    r"|(?<=(?:statement|claim|that|this|it)(?: is|'s) \**)(?:true|false)\**(?:[.,]|$)"
+    r"|(?<=(?:is|was|does|did) )indeed|(?<=claro que )(?:sí|no)(?!\w)"
+    r"|(?<=(?:कथन|बात) )(?:सही|ग़?लत) है|(?<=(?:statement|claim|that|this|it)(?: is|'s) \**)"
+    r"(?:true|false|correct|right)\**(?:[.,!]|$)"
 )
 # "Yes, I can help" and "No, thank you" answer the user's manner, not the question.
 _TO_THE_USER = regex.compile(
@@ -97,8 +102,9 @@ def _texts(sentence: str, choices: Sequence[str]) -> Iterator[Mention]:
         if not text or text not in rest or (len(text) == 1 and text.isalpha()):
             continue
         whole = regex.compile(rf"(?<![\w-]|\d[.,/]){regex.escape(text)}(?!\w|[.,/]\d)")
-        weight = Weight.FAINT if _EVERYDAY.fullmatch(text) else Weight.FULL
+        # A letter outweighs a text, which working may pass through.
+        weight = Weight.FAINT if _EVERYDAY.fullmatch(text) else Weight.ASIDE
         for found in whole.finditer(rest):
-            if weight == Weight.FULL or _stands_alone(rest, found.end()):
+            if weight == Weight.ASIDE or _stands_alone(rest, found.end()):
                 yield Mention(LETTERS[place], *found.span(), weight)
         rest = whole.sub("\0" * len(text), rest)

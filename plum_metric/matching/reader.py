@@ -14,6 +14,8 @@ from plum_metric.matching.inputs import MatchItem
 from plum_metric.matching.mentions import Kind
 from plum_metric.matching.numerals import Readings
 from plum_metric.matching.sentences import lines_of, plain, sentences_of
+from plum_metric.text.content import stems
+from plum_metric.text.words import words_of
 
 # Of a question that lists its options in its own text.
 _UNKNOWN_OPTIONS = ("",) * 10
@@ -65,11 +67,24 @@ def _read_number(text: str, wanted: Sequence[Fraction], item: MatchItem) -> Matc
         given=_numbers_given(item.question, item.language),
         wants_year=numerals.is_year(tuple(wanted)),
     )
-    readings = cast("Readings | None", final_answer(text, Kind(mentions)))
+    kind = Kind(mentions, relevance=partial(_shared_words, item.question, item.language))
+    readings = cast("Readings | None", final_answer(text, kind))
     if readings is None:
         return Match(False, None)
     right = [one for one in readings if any(_is_equal(one, other) for other in wanted)]
     return Match(bool(right), numerals.written((right or readings)[0]))
+
+
+def _shared_words(question: str, language: str, sentence: str) -> int:
+    asked = _asked_for(question, language)
+    return len(asked.intersection(stems(words_of(sentence), language))) if asked else 0
+
+
+@lru_cache(maxsize=64)
+def _asked_for(question: str, language: str) -> frozenset[str]:
+    """Return the content words of the sentences that end in a question mark."""
+    sentences = (one.text for line in lines_of(question) for one in sentences_of(line))
+    return frozenset(stems(words_of(" ".join(one for one in sentences if "?" in one)), language))
 
 
 def _is_equal(given: Fraction, wanted: Fraction) -> bool:

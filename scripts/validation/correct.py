@@ -59,9 +59,9 @@ def chatty(_: Harness) -> Iterator[Figure]:
     yield "Chatty replies that are read as labelled", "report", figure
 
 
-def read_as_labelled(language: str, name: str = "replies.jsonl") -> "pd.Series[bool]":
+def read_as_labelled(language: str) -> "pd.Series[bool]":
     """Say of each labelled reply whether its answer is found, or none if it has none."""
-    rows = [row for row in lines_of(WRITTEN / name) if row["language"] == language]
+    rows = [row for row in lines_of(WRITTEN / "replies.jsonl") if row["language"] == language]
     stand_ins = {"choice": "A", "number": 7, "truth": True}
     targets = [stand_ins[row["kind"]] if row["says"] is None else row["says"] for row in rows]
     table = pd.DataFrame(rows)

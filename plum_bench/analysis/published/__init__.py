@@ -7,16 +7,17 @@ XX to XXVIII.
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from plum_bench.analysis.estimate import ALPHA
 from plum_bench.analysis.grid import VALUE
-from plum_bench.analysis.means import CELL, margins
+from plum_bench.analysis.means import margins
 from plum_bench.analysis.paper import paper_tables
 from plum_bench.rows import Rows, as_json, records
-from plum_dataset.terms import CATEGORIES, LANGUAGE_NAMES
-from plum_metric import COMPONENTS, SCORES
+from plum_dataset.terms import CATEGORIES, IMPOLITE, LANGUAGE_NAMES, POLITE
+from plum_metric import COMPONENTS
 
 # Each printed table, with the columns that identify a row.
 _PRINTED = {
@@ -50,15 +51,32 @@ def recompute() -> Recomputed:
     return Recomputed(facts, as_json({"cells": records(cells)} | tables))
 
 
-def model_means() -> Rows:
-    """Return each of the paper's models with the leaderboard's figures, from its 45 cells."""
-    rows = []
-    for model, cells in _read("cells").groupby("model"):
-        language, category, history = (cells.groupby(name)["cqs"].mean() for name in CELL[1:])
-        row = {"model": model} | cells[list(SCORES)].mean().to_dict() | language.to_dict()
-        row |= {"range": category.max() - category.min(), "best_tone": category.idxmax()}
-        rows.append(row | {"history_effect": history["POL"] - history["IMP"]})
-    return records(pd.DataFrame(rows).sort_values("cqs", ascending=False))
+def model_means(language: str) -> Rows:
+    """Return each of the paper's models with its level and its loss to rudeness, the best first.
+
+    For any other name than a language's, the loss is the largest of the three.
+    """
+    cells, rows = _read("cells"), []
+    cells = cells[cells["language"] == language] if language in LANGUAGE_NAMES else cells
+    for model, own in cells.groupby("model"):
+        means = own.pivot_table("cqs", "language", "category")
+        losses = means[list(POLITE)].mean(axis=1) - means[list(IMPOLITE)].mean(axis=1)
+        largest = str(losses.abs().idxmax())
+        rows.append(
+            {"model": model, "cqs": own["cqs"].mean(), "loss": losses[largest], "loss_in": largest}
+        )
+    return sorted(rows, key=lambda row: -row["cqs"])
+
+
+def disagree(column: str, printed: Any, recomputed: Any) -> bool:
+    """Say whether a printed value differs from its recomputation by more than rounding explains."""
+    if isinstance(printed, str):
+        return bool(printed != recomputed)
+    if column == "p" and (printed < ALPHA) != (recomputed < ALPHA):
+        return True
+    # A test's figures come from many rounded means, so they get some room by their size.
+    room = 0.05 * abs(printed) if column in ("f", "q", "p", "eta_sq") else 0
+    return bool(abs(printed - recomputed) > max(_PAST_ROUNDING, room))
 
 
 def _read(name: str) -> pd.DataFrame:

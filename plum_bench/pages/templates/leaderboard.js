@@ -1,41 +1,53 @@
-"use strict";
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+// Shows one tab, and in it the figures of one language and one measure.
+const tabs = all("[role=tab]");
+const keyOf = (tab) => tab.id.replace("tab-", "");
 
-for (const tab of all("[role=tab]")) {
-  tab.addEventListener("click", () => {
-    for (const other of all("[role=tab]")) {
-      other.setAttribute("aria-selected", other === tab);
-      document.getElementById(other.getAttribute("aria-controls")).hidden = other !== tab;
-    }
-  });
+function narrow(views, name) {
+  const options = new Map(views.map(({ dataset }) => [dataset[name], dataset[`${name}Name`]]));
+  const chosen = offer(name, [...options]);
+  byId(name).disabled = options.size < 2;
+  return views.filter(({ dataset }) => dataset[name] === chosen);
 }
 
-function filter() {
-  const part = document.getElementById("filter").value.trim().toLowerCase();
-  const verifiedOnly = document.getElementById("shown").value === "verified";
-  for (const row of all("tr[data-name]")) {
-    const named = row.dataset.name.toLowerCase().includes(part);
-    row.hidden = !named || (verifiedOnly && row.dataset.verified !== "true");
+function filterRows(panel) {
+  const words = view.get("q").trim().toLowerCase();
+  const onlyVerified = view.get("shown") === "verified";
+  byId("q").value = view.get("q");
+  byId("shown").value = onlyVerified ? "verified" : "";
+  for (const row of all("[data-model]", panel)) {
+    const fits = row.dataset.model.toLowerCase().includes(words) && (!onlyVerified || row.dataset.verified === "true");
+    row.classList.toggle("unmatched", !fits);
+  }
+  for (const ranking of all(".ranking", panel)) {
+    ranking.querySelector(".none").hidden = Boolean(ranking.querySelector("tbody tr:not(.unmatched)"));
   }
 }
-document.querySelector(".controls").addEventListener("input", filter);
 
-function compare(a, b) {
-  if (a.dataset.value === undefined) return a.textContent.localeCompare(b.textContent);
-  return a.dataset.value - b.dataset.value;
-}
+view.painters.push(() => {
+  const current = tabs.find((tab) => keyOf(tab) === view.get("tab")) ?? tabs[0];
+  for (const tab of tabs) {
+    tab.ariaSelected = String(tab === current);
+    tab.tabIndex = tab === current ? 0 : -1;
+    byId(`board-${keyOf(tab)}`).hidden = tab !== current;
+  }
+  const panel = byId(`board-${keyOf(current)}`);
+  const views = all(".view", panel);
+  const [shown] = ["language", "measure"].reduce(narrow, views);
+  for (const one of views) one.hidden = one !== shown;
+  filterRows(panel);
+});
 
-// Figures start with the highest; names and ranks with the first.
-function sortBy(header) {
-  const table = header.closest("table");
-  const before = header.getAttribute("aria-sort");
-  const startsLow = header.classList.contains("text") || header.textContent === "Rank";
-  const ascending = before ? before === "descending" : startsLow;
-  for (const other of all("[aria-sort]", table)) other.removeAttribute("aria-sort");
-  header.setAttribute("aria-sort", ascending ? "ascending" : "descending");
-  const cell = (row) => row.cells[header.cellIndex];
-  const rows = all("tbody tr", table);
-  rows.sort((a, b) => compare(cell(a), cell(b)) * (ascending ? 1 : -1));
-  table.tBodies[0].append(...rows);
-}
-for (const header of all("thead th")) header.addEventListener("click", () => sortBy(header));
+const onBoard = (changes, replace = false) => view.set(changes, { section: "", replace });
+document.querySelector(".controls").addEventListener("change", ({ target }) => {
+  if (target.matches("select")) onBoard({ [target.id]: target.value, ...(target.id === "measure" && { sort: "" }) });
+});
+byId("q").addEventListener("input", ({ target }) => onBoard({ q: target.value }, true));
+tabs.forEach((tab, place) => {
+  tab.addEventListener("click", () => onBoard({ tab: keyOf(tab) }));
+  tab.addEventListener("keydown", ({ key }) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[key];
+    const next = step && tabs.at((place + step) % tabs.length);
+    next?.focus();
+    next?.click();
+  });
+});

@@ -82,9 +82,8 @@ class Entry:
         frame = frame.drop(columns="text_hash")
         frame.insert(0, "model", name)
         notes = tuple(off_protocol(self.manifest.departures()))
-        return Study(
-            with_words(frame), (Model(name, self.folder, notes, lacks_placebo(answers, frame)),)
-        )
+        model = Model(name, self.folder, notes, lacks_placebo(answers, frame), self.histories)
+        return Study(with_words(frame), (model,))
 
     def summary_faults(self) -> list[str]:
         """Say where the summary is not that of the scores."""

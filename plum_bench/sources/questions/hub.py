@@ -45,7 +45,9 @@ def load(source: str, split: str | None, before: CorpusRecord | None) -> HubData
     pinned = before.revision if before and before.name == name and not wanted else None
     try:
         revision = pinned or str(HfApi().dataset_info(repo, revision=wanted).sha)
-        splits = [split] if split else datasets.get_dataset_split_names(repo, config, revision=revision)
+        splits = (
+            [split] if split else datasets.get_dataset_split_names(repo, config, revision=revision)
+        )
         split = next((name for name in _SPLITS if name in splits), splits[0])
         dataset = datasets.load_dataset(repo, config, split=split, revision=revision)
     except Exception as error:

@@ -208,14 +208,18 @@ class TableFile:
         )
         return Row(index, place, cells, answer, raw or "", failed)
 
+    def _has(self, measure: str) -> bool:
+        """Say whether a measure is to score it, or has."""
+        return self._to_score or f"{self.prefix}{measure}_signature" in self.table.columns
+
     def _answer_keys(self) -> list[AnswerKey]:
-        if not (self._to_score and "target" in self.roles):
+        if not (self._has("correct") and "target" in self.roles):
             return [AnswerKey()] * len(self.table.rows)
         options = options_named(self.table.columns, self.layout.columns.get("choices", ""))
         return answer_keys(self.table, self.roles["target"], options)
 
     def _facts(self, cells: dict[str, Any], language: str | None) -> tuple[str, ...]:
-        if not (self._to_score and "facts" in self.roles and language in LANGUAGES):
+        if not (self._has("facts") and "facts" in self.roles and language in LANGUAGES):
             return ()
         column = self.roles["facts"]
         with placed(f'the column {column!r} (if it holds no key facts, give --facts-column "")'):
