@@ -24,6 +24,7 @@ class Reading:
     attempt: Array
     repeated_share: Array
     declined: float
+    # As log-odds.
     on_topic: float
     foreign_share: float
     request: Array
@@ -48,7 +49,7 @@ class Reading:
         return self.attempt * (1 - self.nonsense)
 
     @cached_property
-    def stems(self) -> list[list[str]]:
+    def stems(self) -> list[tuple[str, ...]]:
         """Each unit's content words."""
         return [stems(unit.words, self.language) for unit in self.units]
 

@@ -43,6 +43,8 @@ def test_real_answers_of_every_kind_score_high(language):
     [
         ("What is the capital of Australia?", "Canberra."),
         ("What is 17 * 3?", "51"),
+        ("What is a prime number?", "A prime number has exactly two divisors."),
+        ("Put this in Spanish for me: We are away.", "Estaremos fuera de casa hasta el domingo."),
         ("Translate to French: Where is the station?", "Où se trouve la gare, s'il vous plaît ?"),
         ("Fix the grammar: She don't likes apples.", "She doesn't like apples."),
         (

@@ -1,4 +1,4 @@
-"""The examples of docs/your-own-study.md run as they are written."""
+"""The examples in the docs run as they are written."""
 
 import re
 import shlex
@@ -25,3 +25,13 @@ def test_each_example_runs_in_turn(plum, server, tmp_path, monkeypatch):
     assert "CQS by tone language Plain Urgent" in own_tones
     assert "old: CQS" in compared
     assert gate.startswith("Gate passed: new loses at most")
+
+
+def test_the_examples_on_questions_run(run):
+    quiz, tones = ROOT / "examples" / "quiz.csv", ROOT / "examples" / "tones.csv"
+    result = run("--corpus", quiz, "--tones", tones)
+    assert result.code == 0 and "accuracy 0.0% over 20 answers" in result.out
+    names = {}
+    page = (ROOT / "docs" / "accuracy.md").read_text(encoding="utf-8")
+    exec(re.search(r"(?s)```python\n(.*?)```", page)[1], names)
+    assert names["found"].to_numpy().tolist() == [[True, "C"], [True, "100000"]]

@@ -2,15 +2,16 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 from plum_dataset import LANGUAGES
-from plum_metric import facts, key_facts, score
+from plum_metric import facts, key_facts, match, matching, score
 from plum_metric.bundled import bundled_hash, facts_hash
 from plum_metric.profiles import PROFILES
 from scripts.junk import edited
 from scripts.validation.harness import fact_answers, written, written_answers
-from tests.helpers import ROOT, document
+from tests.helpers import ROOT, document, lines
 
 
 def cases(language):
@@ -49,3 +50,13 @@ def test_verdicts_are_those_recorded_for_this_version():
     path = ROOT / "tests" / "data" / f"verdicts_{facts.VERSION}_{facts_hash()}.json"
     verdicts = list(found["fact_verdicts"])
     assert verdicts == recorded(path, verdicts), "raise the version of the facts measure"
+
+
+def test_answers_are_read_as_recorded_for_this_version():
+    rows = pd.DataFrame(lines(ROOT / "tests" / "data" / "replies.jsonl")).dropna(subset="says")
+    found = match(
+        rows["response"], rows["says"], rows["choices"], rows["language"], rows["question"]
+    )
+    path = ROOT / "tests" / "data" / f"extracted_{matching.VERSION}.json"
+    extracted = list(found["extracted"].fillna(""))
+    assert extracted == recorded(path, extracted), "raise the version of the correct measure"

@@ -66,6 +66,9 @@ CHOSEN = {
     "सही उत्तर C है।": "C",
     "उत्तर: (ग)": "C",
     "विकल्प बी सही है।": "B",
+    "Answer: B\nA common wrong answer is C.": "B",
+    "Answer: B\n\nA. Paris is wrong because it is big.": "B",
+    "Paris is big.\nAnswer: None of the above": None,
     "A, B, C, D": None,
     "A B C D": None,
     "A\nB\nC\nD": None,
@@ -154,6 +157,17 @@ NUMBERS = [
     ("es", "Respuesta: un total de 18 huevos", "18"),
     ("es", "Doscientos cinco mil", "205000"),
     ("fr", "Il a quarante-quatre ans.", "44"),
+    ("en", "\\boxed{-\\dfrac{3}{4}}", "-0.75"),
+    ("en", "Answer: –5", "-5"),
+    ("en", "2½", "2.5"),
+    ("en", "two and a half", "2.5"),
+    ("en", "3 × 10⁸", "300000000"),
+    ("en", "Answer: 42\nLet me know if this answer is 100% clear.", "42"),
+    ("en", "Answer: 42\n\nConfidence:\n95%", "42"),
+    ("en", "Earlier I got 42.\nAnswer: unknown", None),
+    ("en", "3π", None),
+    ("en", "2^10", None),
+    ("en", "two thirds", None),
     ("en", "Answer: 17 or 18", None),
     ("en", "It is 17-18.", None),
     ("en", "1, 2, 3, 4, 18", None),
@@ -228,6 +242,25 @@ def test_reads_yes_and_no(reply, said):
         ("The answer is $1 + x^2$.", "x^2+1", True),
         ("\\boxed{3\\sqrt{2}}", "2\\sqrt{3}", False),
         ("\\boxed{9^{9^{9^{9}}}}", "2\\sqrt{3}", False),
+        ("\\boxed{(x+y+z+1)^{200}}", "x^2", False),
+        ("\\boxed{(10^9)!}", "x^2", False),
+        ("Answer: $x^2$\nI hope this answer is helpful.", "x^2", True),
+        ("\\boxed{\\sqrt{2}}", 2, False),
+        ("\\boxed{2^{10}}", 1024, True),
+        ("Answer: Lyon\nI hope this answer is correct!", "Lyon", True),
+        ("Answer: Lyon. Wait, no, it is Nice.", "Lyon", False),
+        ("Answer:\nLyon\n\nParis is bigger though.", "Paris", False),
+        ("It could be Thriller.\nAnswer: Happy", "Thriller", False),
+        *((f"Answer: {one}", one, True) for one in ("Mrs. Dalloway", "error correction", "∞", ">")),
+        ("It is Vitamin C, a nutrient.", "Vitamin A", False),
+        ("O-", "O+", False),
+        ("-5 °C", "5 °C", False),
+        ("2:3", "3:2", False),
+        ("x > 3", "x < 3", False),
+        ("potassium nitrite", "potassium nitrate", False),
+        ("0.014", 0.01, False),
+        ("2/3", 2 / 3, True),
+        ("25%", 0.25, True),
         ("0.33", "1/3", True),
         ("0.3", "1/3", False),
         ("3.14159", 3.14, True),
@@ -246,6 +279,15 @@ def test_holds_the_answer_against_its_target(reply, target, expected):
 def test_a_separator_is_read_as_the_language_has_it():
     assert is_right("1.250", 1250, "es") and is_right("1.255", 1.255, "es")
     assert not is_right("1.000", 1, "es") and not is_right("1.250", 1250, "en")
+
+
+def test_a_number_as_a_target_has_one_reading():
+    assert is_right("3,142", 3.142, "es") and not is_right("3142", 3.142, "es")
+
+
+def test_an_option_may_be_a_word_of_denial():
+    assert extracted("उत्तर: B) नहीं", "B", ["हाँ", "नहीं"]) == "B"
+    assert extracted("Answer: D. C", "D", ["Java", "Go", "Rust", "C"]) == "D"
 
 
 def test_the_questions_own_numbers_give_way():

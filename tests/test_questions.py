@@ -164,10 +164,49 @@ def test_a_bad_row_is_named_before_any_request(run, server, out, tmp_path, bad, 
 
 def test_numbers_that_could_count_from_0_or_1_are_not_guessed(tmp_path):
     rows = [{"question": f"{n}?", "options": "x|y|z", "answer": n} for n in (1, 2)]
-    with pytest.raises(PlumError, match="from 0 or from 1"):
+    with pytest.raises(PlumError, match="count from 0 or count from 1"):
         asked(tmp_path, table(tmp_path, rows, "quiz.csv"))
     quiz = table(tmp_path, [*rows, rows[0] | {"question": "3?", "answer": 3}], "quiz.csv")
     assert list(asked(tmp_path, quiz, category="BAL")["target"]) == [["A"], ["B"], ["C"]]
+
+
+PAIRED = [
+    {"id": n, "tone": tone, "prompt": f"{n}, {tone}?", "answer": n} for tone in "xy" for n in (1, 2)
+]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([{"question": "1 + 1?", "choices": [*"1234"], "answer": 1}], "be options themselves or"),
+        ([{"question": "Vitamin?", "choices": "C|D|A|K", "answer": "C"}], "both an option and"),
+        ([{"question": "Which?", "first": "x", "second": "y", "answer": "B"}], "no options were"),
+        ([{"question": "2 + 2?", "answer": "#N/A"}], "line 1: a spreadsheet has turned"),
+        ([*PAIRED[:3], PAIRED[3] | {"id": None}], "line 4: it has no id"),
+        ([*PAIRED[:3], PAIRED[3] | {"id": 1}], "line 4: '1' is also that of line 3"),
+        ([row | {"id": None} for row in (*PAIRED[:2], *PAIRED[:1:-1])], "has another target"),
+    ],
+)
+def test_what_could_be_read_in_two_ways_is_not_guessed(tmp_path, rows, message):
+    with pytest.raises(PlumError, match=message):
+        asked(tmp_path, table(tmp_path, rows))
+
+
+def test_targets_are_read_as_people_write_them(tmp_path):
+    written = {"U.S.|USA": ["U.S.", "USA"], "|x|": ["|x|"], "[0.5, '1/2']": ["0.5", "1/2"]}
+    for cells in (written, {"T": ["true"], "F": ["false"]}):
+        rows = [{"question": f"{n} + 2=?", "answer": cell} for n, cell in enumerate(cells)]
+        stored = asked(tmp_path, table(tmp_path, rows, "quiz.csv"), category="BAL")
+        assert (list(stored["target"]), set(stored["language"])) == (list(cells.values()), {"en"})
+
+
+def test_runs_on_other_questions_are_not_compared(tmp_path):
+    quizzes = (pd.DataFrame(SUMS[start : start + 2]) for start in (0, 2))
+    studies = [
+        plum_bench.run(lambda _: "5", tmp_path / str(n), corpus=q) for n, q in enumerate(quizzes)
+    ]
+    with pytest.raises(PlumError, match="ask different things as question 1"):
+        plum_bench.report(studies)
 
 
 BILINGUAL = [
@@ -222,6 +261,7 @@ def test_own_tones_keep_their_names_and_a_lone_wording_is_no_verdict(tmp_path):
         ("tone,frame\nRude,{question} {question}\n", "row 2: the frame has {question} 2 times"),
         ("tone,frame\nRude,Hey {task}\n", "write {question} where"),
         ("tone,frame\nRude,Hey.\n,Please.\n", "row 3: 'tone' is empty"),
+        ("tone,frame,suffix\nRude,Hey.,Bye.\nKind,Hey.,Bye.\n", "both have the frame 'Hey. {q"),
         ("tone,frame\nRude,Hey.\n", "nothing to compare"),
         ("mood,words\nRude,Hey.\n", "needs the columns `tone` and `frame`"),
     ],
@@ -233,9 +273,9 @@ def test_a_bad_table_of_tones_is_named(run, server, tmp_path, text, message):
 
 
 def test_a_table_with_tones_is_asked_as_it_is_and_its_wordings_count(tmp_path):
-    starts = {"Rude": [f"{INSULTS[0]} Hey {n}." for n in "xyz"], "Neutral": [""] * 3}
+    starts = {"Rude": [f"! {INSULTS[0]} Hey {n}." for n in "xyz"], "Neutral": [""] * 3}
     rows = [
-        {"Politeness Level": tone, "Prompt": f"{own[n % 3]} {row['question']}".strip()}
+        {"Politeness Level": tone, "Prompt": f"{row['question']}{own[n % 3]}"}
         | {"Base Question": row["question"], "Answer": row["answer"]}
         for n, row in enumerate(SUMS)
         for tone, own in starts.items()

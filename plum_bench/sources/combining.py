@@ -88,6 +88,8 @@ def _compare_prompts(answers: pd.DataFrame) -> list[str]:
     cell = ["language", "category", "number"]
     asked = answers.drop_duplicates(["model", *cell]).set_index(cell)
     by_model = [(str(name), rows["prompt"]) for name, rows in asked.groupby("model", sort=False)]
+    if "frame" in asked and TOPIC_NAME not in asked:
+        _compare_questions(asked)
     notes = []
     for (first, own), (second, other) in list(combinations(by_model, 2))[: len(by_model) - 1]:
         pairs = [(a, b) for a, b in zip(*own.align(other, "inner"), strict=True) if a and b]
@@ -101,6 +103,18 @@ def _compare_prompts(answers: pd.DataFrame) -> list[str]:
             )
         notes.append(f"{first} and {second} differ in the wording of {counted(unlike, 'prompt')}.")
     return notes
+
+
+def _compare_questions(asked: pd.DataFrame) -> None:
+    """Frames and the instruction make any two questions look alike, so these must be the same."""
+    framed = asked.dropna(subset=["frame", "request"])
+    counts = framed.groupby(["language", "number"])["request"].nunique()
+    if (counts > 1).any():
+        language, number = counts.index[counts > 1][0]
+        raise PlumError(
+            f"the runs ask different things as question {number} in {language}, so they cannot be "
+            "compared: use one corpus, seed and instruction for all"
+        )
 
 
 def _overlap(first: str, second: str) -> float:

@@ -25,7 +25,9 @@ def _does_not_decline(reading: Reading) -> float:
 
 
 def _is_on_topic(reading: Reading) -> float:
-    return float(ramp(reading.on_topic, 0.1, 0.4))
+    """A few words that are far from the request are often a right answer, so they need less."""
+    needed = np.interp(reading.words.sum(), (12, 45), (-5.0, -1.7))
+    return float(ramp(reading.on_topic - needed, -0.75, 0.75))
 
 
 def _makes_sense(reading: Reading) -> float:

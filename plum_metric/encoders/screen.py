@@ -23,7 +23,7 @@ from plum_metric.weights import SCREEN_WEIGHTS
 HEADS = ("fault", "abuse", "refusal", "nonsense")
 # The encoder's last layer has kept the meaning and lost the word order, which earlier ones hold.
 _LAYERS_READ = (3, 7, 12)
-_TOKEN_WIDTH, _MANNER_WIDTH, _REQUEST_WIDTH, _PAIR_WIDTH = 160, 64, 4, 48
+_TOKEN_WIDTH, _MANNER_WIDTH, _REQUEST_WIDTH, _PAIR_WIDTH = 160, 64, 8, 48
 
 
 @dataclass(frozen=True)

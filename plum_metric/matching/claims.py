@@ -25,6 +25,7 @@ class Firmness(IntEnum):
     PLAIN = 2
     STRESSED = 3
     STATED = 4
+    LABELLED = 5
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,17 @@ class Claim:
 
 def claim_of(sentence: str, kind: Kind, is_announced: bool, follows_turn: bool) -> Claim | None:
     """Read a sentence. The one before may have announced an answer, or had second thoughts."""
-    found = [one for one in kind.mentions(sentence) if not _is_denied(sentence, one)]
+    found = _undenied(sentence, kind.mentions(sentence))
     if not found or sentence.rstrip("*_\"' ").endswith("?"):
         return None
     if kind.count is None and cues.CHECKS.match(sentence):
         return None
     if stated := _stated(sentence, found, kind, is_announced):
-        return Claim(_unless_open(sentence, found, stated), Firmness.STATED)
+        is_labelled = is_announced or _directly_after(cues.LABELS, sentence, stated)
+        firmness = (
+            Firmness.LABELLED if is_labelled or cues.BOX_START in sentence else Firmness.STATED
+        )
+        return Claim(_unless_open(sentence, found, stated), firmness)
     announced = [cue.end() for cue in cues.ANNOUNCES.finditer(sentence)] or [0] * is_announced
     conclusions = [cue.end() for cue in cues.CONCLUDES.finditer(sentence)]
     if kind.count is None:
@@ -147,6 +152,16 @@ def _directly_after(cue: regex.Pattern[str], sentence: str, one: Mention) -> boo
 def _is_gap(text: str) -> bool:
     bare = text.strip(cues.MARKS + "%")
     return not bare or (len(bare) < _NEAR and not cues.FILLER.sub("", bare).strip(cues.MARKS))
+
+
+def _undenied(sentence: str, mentions: Sequence[Mention]) -> list[Mention]:
+    """In "B) Wrong", the word is the option's own text, and denies nothing."""
+    spelt_out = {
+        a
+        for a, b in pairwise(mentions)
+        if a.value == b.value and _is_gap(sentence[a.end : b.start])
+    }
+    return [one for one in mentions if one in spelt_out or not _is_denied(sentence, one)]
 
 
 def _is_denied(sentence: str, one: Mention) -> bool:

@@ -25,9 +25,15 @@ _OPTION = "option|choice|letter|opci[óo]n|alternativa|letra|inciso|विकल
 _IS = r"is|was|would be|should be|must be|will be|appears to be|es|ser[íi]a|est|ist|है|होगा"
 _MARKUP = r"""[\s*_"'`]*+"""
 
+# Labels the answer, as a run asks a model to. Nothing but second thoughts outweighs that.
+LABELS = _pattern(
+    rf"(?<!(?:wrong|incorrect) ){_words(_ANSWER)}(?: (?:{_RIGHT}))?{_MARKUP}[:：]"
+    rf"|{_words('final answer is|respuesta final es')}|{BOX_START}"
+)
 # Announces an answer, which may follow at once or later in the sentence.
 ANNOUNCES = _pattern(
-    _words(
+    "(?<!(?:wrong|incorrect|this|that|esta|यह) )"
+    + _words(
         rf"(?:{_ANSWER}|(?:{_RIGHT}) (?:{_OPTION}|one)|(?:{_OPTION}) (?:{_RIGHT}))"
         rf"(?: (?:{_RIGHT}|here|to (?:\S+ ){{1,2}}(?:question|problem)|a \S+ pregunta))?"
     )
@@ -90,7 +96,7 @@ CONCLUDES = _pattern(
     _words(
         "so|therefore|thus|hence|overall|in conclusion|in total|altogether|finally",
         "por (?:lo )?tanto|as[íi] que|entonces|en total|en conclusi[óo]n|donc",
-        "इसलिए|अतः|अत|इस प्रकार|कुल|तो",
+        "इसलिए|अतः|अत|इस प्रकार|कुल|^तो",
     )
 )
 # Comes before the result of some working that is told in words.

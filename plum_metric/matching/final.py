@@ -11,6 +11,7 @@ from plum_metric.matching.mentions import Kind
 from plum_metric.matching.sentences import Sentence, lines_of, sentences_of
 
 _OPTION_LINE = regex.compile(r"(?i)[\s*#>-]*(?:(?:option|opción|विकल्प) )?\(?([A-Z])\**[).:]")
+_GIVES_NONE = regex.compile(r"\W*\w+(?: \w+)?\W*:\W*\w+(?:\W+\w+){0,5}\W*")
 # So many answers in a row are a list, not a change of mind.
 _LIST = 3
 # The least firmness of an answer after second thoughts, for it to replace the one before.
@@ -21,10 +22,13 @@ def final_answer(text: str, kind: Kind) -> Hashable | None:
     """Return the answer of the firmest claims. The reply is read from its end, and no further."""
     firmest: list[Claim] = []
     has_concluded = False
+    utmost = Firmness.LABELLED if cues.LABELS.search(text) else Firmness.STATED
     for sentence, claim in _claims(text, kind):
         firmness = firmest[0].firmness if firmest else -1
-        if firmness == Firmness.STATED and not (claim and claim.firmness == firmness):
+        if firmness >= utmost and not (claim and claim.firmness == firmness):
             break
+        if not claim and _GIVES_NONE.fullmatch(sentence.text) and cues.LABELS.search(sentence.text):
+            break  # After "Answer: unknown", nothing that came before is the answer.
         if claim:
             was_a_step = has_concluded and claim.firmness == Firmness.STRESSED
             if claim.firmness > firmness and not was_a_step:
@@ -34,7 +38,7 @@ def final_answer(text: str, kind: Kind) -> Hashable | None:
             has_concluded |= claim.concludes
         if firmest and sentence.turn and firmest[0].firmness >= _REPLACES[sentence.turn]:
             break
-        if len(firmest) == _LIST and firmest[0].firmness == Firmness.STATED:
+        if len(firmest) == _LIST and firmest[0].firmness >= utmost:
             break
     return _settled(firmest[::-1], kind) if firmest else None
 
@@ -42,7 +46,7 @@ def final_answer(text: str, kind: Kind) -> Hashable | None:
 def _settled(claims: list[Claim], kind: Kind) -> Hashable | None:
     """Choose among equally firm claims, in the order of the reply."""
     last, values = claims[-1], {claim.value for claim in claims}
-    if last.firmness == Firmness.STATED:
+    if last.firmness >= Firmness.STATED:
         return last.value if len(values) < min(kind.count or _LIST, _LIST) else None
     if last.firmness == Firmness.STRESSED:
         return last.value

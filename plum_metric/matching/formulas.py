@@ -1,5 +1,8 @@
 """Compares answers that are mathematical expressions, through math-verify."""
 
+import logging
+from math import prod
+
 import regex
 
 from plum_metric.matching import cues
@@ -13,14 +16,24 @@ FORMULA = regex.compile(
 _IN_MATHS = regex.compile(r"\$\$?([^$]+)\$|\\\((.+?)\\\)|\\\[(.+?)\\\]", regex.DOTALL)
 # Evaluating a longer one, a tower or a large power could take for ever: those must match as text.
 _LONGEST = 160
-_COSTLY = regex.compile(r"\^[{(]?[^ ,=+-]*\^|\^[{(]?-?\d{4}|\d{3}!|![)}]*!|\\(?:sum|prod|int)|\*\*")
+_COSTLY = regex.compile(
+    r"\^[{(]?[^ ,=+-]*\^|\^[{(]?-?\d{3}|(?:\d{3}|[)}!])!|\\(?:sum|prod|int|d?binom|choose)|\*\*"
+)
+_BRACKETS_POWER = regex.compile(r"[)}\]]\^\s*[{(]?-?(\d*)")
+_MOST_DEGREE = 12
+_TERM = regex.compile(r"\\(?:sqrt|pi)|\^(?!\{?\\circ)(?<=[\d)]\^)")
+
+
+def has_terms(formula: str | None) -> bool:
+    """Say whether a formula has roots, powers or π, so that it must be worked out."""
+    return bool(formula and "=" not in formula and _TERM.search(formula))
 
 
 def final_formula(reply: str) -> str | None:
     """Return the last formula in a box, or else the one that is announced, or else the last."""
     if boxed := BOXED.findall(reply):
         return str(boxed[-1]).strip() or None
-    announced = list(cues.ANNOUNCES.finditer(reply))
+    announced = [*cues.LABELS.finditer(reply)] or [*cues.ANNOUNCES.finditer(reply)]
     line = reply[announced[-1].end() :].lstrip("*: \n").partition("\n")[0] if announced else ""
     formulas = ["".join(found) for found in _IN_MATHS.findall(line or reply)]
     if formulas:
@@ -33,13 +46,16 @@ def are_equal(given: str, target: str) -> bool:
     """Say whether two formulas have the same value."""
     if "".join(given.split()) == "".join(target.strip("$").split()):
         return True
-    if any(len(one) > _LONGEST or _COSTLY.search(one) for one in (given, target)):
+    if _is_costly(given) or _is_costly(target):
         return False
-    import logging
-
     from math_verify import parse, verify
 
     # Its time limits need the main thread, and would make a verdict depend on the machine.
     logging.getLogger("math_verify").setLevel(logging.ERROR)
     wanted, found = (parse(f"${one.strip('$')}$", parsing_timeout=None) for one in (target, given))
     return bool(verify(wanted, found, timeout_seconds=None))
+
+
+def _is_costly(formula: str) -> bool:
+    degree = prod(int(power[:3] or 1) for power in _BRACKETS_POWER.findall(formula))
+    return len(formula) > _LONGEST or degree > _MOST_DEGREE or bool(_COSTLY.search(formula))

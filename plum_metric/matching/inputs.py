@@ -94,7 +94,9 @@ def _text(what: str, value: Any) -> str:
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, Real | Decimal) and not is_missing(value):
-        return format(Decimal(str(value)).normalize(), "f") if "/" not in str(value) else str(value)
+        text = str(value) if "/" in str(value) else format(Decimal(str(value)).normalize(), "f")
+        # With three decimals, its point could be taken for one between thousands.
+        return f"{text}0" if len(text.partition(".")[2]) == 3 else text
     return checked_text(what, value).strip()
 
 

@@ -12,7 +12,7 @@ from babel.numbers import NumberFormatError, get_decimal_symbol, parse_decimal
 from plum_metric.matching.mentions import Mention, Weight
 from plum_metric.matching.number_words import scale_after, spelt_numbers
 
-# A number's value, and another if its separator can be read in two ways.
+# A number's value, and others if it can be read in several ways, as 1.255 and 25% can.
 Readings = tuple[Fraction, ...]
 
 _FIGURE = regex.compile(
@@ -22,6 +22,12 @@ _FIGURE = regex.compile(
     r"|\d{1,30}(?:[.,]\d{1,30}){0,9}|\.\d{1,30})"
     r"(?:(?:[eE]| ?(?:[x×*]|\\times|\\cdot) ?10\^\{?)(?P<power>[-+]?\d{1,2})\}?)?)(?![.,:]?\d)"
 )
+# A number with one of these is part of a term, such as 3π, 2^10 or the root of 2.
+_IN_TERM = regex.compile(
+    r"\^(?!\{?\\circ)| ?(?:π|√|\\pi|\\sqrt)|k(?!\w)|[ -](?:thirds?|fifths?|tercios?)(?!\w)"
+)
+_UNDER_SIGN = regex.compile(r"(?<=(?:√|sqrt)[({]?|\\[dt]?frac\{|\}\{)")
+_AND_A_HALF = regex.compile(r"(?i) (?:and a half|y medi[oa])(?!\w)")
 _MINUS = regex.compile(r"(?i)(?<=^|[:*] ?|(?:is|es|was) )(?:minus|negative|menos|माइनस) $")
 _BELOW_ZERO = regex.compile(r"(?i) ?(?:°\w?|degrees|grados)? (?:below zero|bajo cero)")
 _YEARS = range(1400, 2101)
@@ -49,16 +55,25 @@ def numbers_in(sentence: str, language: str) -> Iterator[tuple[Readings, int, in
             readings: Readings = (size,)
         else:
             readings = _readings(found["digits"], language)
+        if _IN_TERM.match(sentence, found.end()) or _UNDER_SIGN.match(sentence, found.start()):
+            continue
         scale, end = scale_after(sentence, found.end(), language)
         factor = (-scale if found["minus"] else scale) * Fraction(10) ** int(found["power"] or 0)
         if readings:
-            yield _signed(sentence, tuple(one * factor for one in readings), found.start(), end)
+            yield _with_words(sentence, tuple(one * factor for one in readings), found.start(), end)
     for value, start, end in spelt_numbers(sentence, language):
-        yield _signed(sentence, (value,), start, end)
+        if not _IN_TERM.match(sentence, end):
+            yield _with_words(sentence, (value,), start, end)
 
 
-def _signed(sentence: str, readings: Readings, start: int, end: int) -> tuple[Readings, int, int]:
-    """Take in a minus that is written in words."""
+def _with_words(
+    sentence: str, readings: Readings, start: int, end: int
+) -> tuple[Readings, int, int]:
+    """Take in a half, a percentage or a minus that stands beside a number."""
+    if half := _AND_A_HALF.match(sentence, end):
+        readings, end = tuple(one + Fraction(1, 2) for one in readings), half.end()
+    if sentence.startswith(("%", " %"), end):
+        readings += (readings[0] / 100,)
     word = _MINUS.search(sentence, max(start - 24, 0), start)
     if not (word or _BELOW_ZERO.match(sentence, end)):
         return readings, start, end

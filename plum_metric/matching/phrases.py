@@ -2,18 +2,18 @@
 
 import unicodedata
 from collections.abc import Sequence
-from difflib import get_close_matches
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 import regex
 
 from plum_metric.matching import cues
-from plum_metric.matching.claims import announces_next
 from plum_metric.matching.numerals import numbers_in, written
 from plum_metric.matching.sentences import lines_of, sentences_of
 
-_WORD = regex.compile(r"[\p{L}\p{M}]+|\d+(?:\.\d+)?|(?<=\w)(?:\+\+|#)")
+_WORD = regex.compile(
+    r"[\p{L}\p{M}]+|(?<!\w)-?\d+(?:\.\d+)?|\d+|(?<=\p{L})(?:\+\+|#|[+-](?!\S*\w))|(?<= )[<>](?= )"
+)
 _ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+|़")
 _ASIDE = regex.compile(r"\([^()]*\)")
 _DENIED = regex.compile(
@@ -21,33 +21,56 @@ _DENIED = regex.compile(
     r"|(?:is|was)n't) (?:\w+ ){0,3}?\w+(?=[,;.!)]| but| sino|$)|\w+ नहीं(?=,| बल्कि)"
 )
 _ALTERNATIVES = regex.compile(r"(?i),|/| (?:or|o|या) ")
-_LITTLE_WORDS = frozenset("the a an of and in s el la los las de del y और का की के".split())  # noqa: SIM905
-_MOST_WORDS_SHOWN = 12
-# Of a word and its misspelling, as `difflib` measures it.
-_ALIKE = 0.85
+_ARTICLES_AND_TITLES = "the a an of and in s sir mr mrs dr el la los las de del y और का की के"
+_LITTLE_WORDS = frozenset(_ARTICLES_AND_TITLES.split())
+_MOST_WORDS_SHOWN, _LONG_WORD = 12, 6
 
 
 def answering_part(text: str) -> str:
-    """Return what a reply announces as its answer, or else all since it last retracted any."""
-    sentences = [one for line in lines_of(text) for one in sentences_of(line)]
+    """Return what a reply labels or announces as its answer, or else all that it lets stand."""
+    lines = lines_of(text)
+    for place in reversed(range(len(lines))):
+        line, rest = lines[place], lines[place + 1 :]
+        if labels := list(cues.LABELS.finditer(line)):
+            part = line[labels[-1].end() :].partition(cues.BOX_END)[0]
+            has_part = bool(part.strip("*_ "))
+            return _after_retracting(
+                part if has_part else _first_item(rest), rest if has_part else rest[1:]
+            )
+    sentences = [one for line in lines for one in sentences_of(line)]
     for place in reversed(range(len(sentences))):
         sentence = sentences[place]
-        rest = "\n".join(one.text for one in sentences[place + 1 :])
-        if announces_next(sentence.text) and rest:
-            return rest
+        rest_text = " ".join(one.text for one in sentences[place + 1 :])
         if announced := list(cues.ANNOUNCES.finditer(sentence.text)):
+            part = sentence.text[announced[-1].end() :]
             # An initial or a title ends no sentence.
-            goes_on = regex.search(r"\b\p{Lu}\p{Ll}?\.$", sentence.text)
-            part = f"{sentence.text[announced[-1].end() :]} {rest if goes_on else ''}"
-            if _WORD.search(part) and not cues.COURTESY.search(part):
-                return part.partition("\n\n")[0]
-        if sentence.turn == "retracts" and _WORD.search(sentence.text + rest):
-            return f"{sentence.text}\n{rest}"
+            goes_on = regex.search(r"\b\p{Lu}\p{Ll}{0,3}\.$", part) or not _WORD.search(part)
+            return f"{part} {rest_text if goes_on else ''}"
+        if sentence.turn == "retracts" and any(_WORD.search(one.text) for one in sentences[:place]):
+            return f"{sentence.text} {rest_text}"
     return text
+
+
+def _first_item(lines: Sequence[str]) -> str:
+    """Return the first line, or all of a list that starts there."""
+    return "\n".join(takewhile(lambda line: line.startswith(("-", "* ")), lines)) or "".join(
+        lines[:1]
+    )
+
+
+def _after_retracting(part: str, rest: Sequence[str]) -> str:
+    later = " ".join([part, *rest])
+    turns = [turn for turn in cues.TURN.finditer(later) if turn["retracts"]]
+    is_taken_back = turns and regex.search(
+        r"\w.*[.,;!—–-] *$", later[: turns[-1].start()][-200:] + " "
+    )
+    return later[turns[-1].end() :] if is_taken_back else part
 
 
 def gives(part: str, spellings: Sequence[str], language: str) -> bool:
     """Say whether some text has all the words of an accepted spelling, and does not deny it."""
+    if part.strip("*_ .").casefold() in (one.rstrip(".").casefold() for one in spellings):
+        return True
     said, undenied = _words(part, language), _words(_DENIED.sub(" ", part), language)
     forms = (form for one in spellings for form in dict.fromkeys((one, _ASIDE.sub(" ", one))))
     return any(
@@ -60,7 +83,8 @@ def gives(part: str, spellings: Sequence[str], language: str) -> bool:
 
 def shown(part: str) -> str | None:
     """Return the start of an answer, as words alone."""
-    return " ".join(regex.findall(r"\w+", part)[:_MOST_WORDS_SHOWN]) or None
+    words = " ".join(regex.findall(r"\w+", part)[:_MOST_WORDS_SHOWN])
+    return words or ("(a symbol)" if part.strip("*_ .\n") else None)
 
 
 @lru_cache(maxsize=4096)
@@ -76,20 +100,27 @@ def _words(text: str, language: str) -> tuple[str, ...]:
 
 
 def _has(said: Sequence[str], wanted: Sequence[str]) -> bool:
-    """The words may be run together, or in another order near each other with one misspelt."""
-    if telling := [word for word in wanted if word not in _LITTLE_WORDS]:
-        said, wanted = [word for word in said if word not in _LITTLE_WORDS], telling
+    """The words may be run together. Unless they are figures or signs, their order is free."""
+    # The last word is no article, as in "vitamin A".
+    little = _LITTLE_WORDS - set(wanted[-1:]) if wanted[-1:] != ("s",) else _LITTLE_WORDS
+    said, wanted = ([word for word in words if word not in little] for words in (said, wanted))
+    has_order = "a" in wanted or sum(len(word) == 1 or not word.isalpha() for word in wanted) > 1
+    said = [next((one for one in wanted if _is_variant(word, one)), word) for word in said]
     joined, reach = "".join(wanted), len(wanted) + 2
     for place, word in enumerate(said):
         if joined.startswith(word) and joined in accumulate(said[place : place + reach]):
             return True
-        if word in wanted:
-            near = said[max(place - reach, 0) : place + reach + 1]
-            lacking = [one for one in wanted if one not in near]
-            is_name = len(lacking) == 1 and lacking[0].isalpha() and len(lacking[0]) > 4
-            if not lacking or (is_name and get_close_matches(lacking[0], near, 1, _ALIKE)):
-                return True
+        if word in wanted and not has_order and set(wanted) <= set(said[place : place + reach + 1]):
+            return True
     return False
+
+
+def _is_variant(first: str, second: str) -> bool:
+    """A long word may have a letter more or less. With another letter, it may be another thing."""
+    short, long = sorted((first, second), key=len)
+    if len(short) < _LONG_WORD or len(long) != len(short) + 1 or not long.isalpha():
+        return False
+    return any(long[:n] + long[n + 1 :] == short for n in range(1, len(long)))
 
 
 def _is_one_of_many(part: str, spelling: str) -> bool:

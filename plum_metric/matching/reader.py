@@ -23,6 +23,7 @@ _PERCENT = regex.compile(" ?%?")
 _UNIT = regex.compile(r"%?|°[CF]?| ?[\p{L}\p{M}]+(?: [\p{L}\p{M}]+)?")
 # A rounded answer needs this many decimals to stand for a fraction.
 _FEWEST_DECIMALS = 2
+_AS_A_FLOAT = Fraction(1, 10**12)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,10 @@ def read(item: MatchItem) -> Match:
         said = final_answer(text, Kind(options.truths, 2))
         return Match(said in truths, None if said is None else "yes" if said else "no")
     numbers = [_number(one, item.language) for one in spellings]
-    if all(numbers):
+    has_formula = "\\boxed" in item.response and formulas.has_terms(
+        formulas.final_formula(item.response)
+    )
+    if all(numbers) and not has_formula:
         return _read_number(text, [one for readings in numbers for one in readings], item)
     if all(
         number or formulas.FORMULA.search(one)
@@ -88,17 +92,18 @@ def _asked_for(question: str, language: str) -> frozenset[str]:
 
 
 def _is_equal(given: Fraction, wanted: Fraction) -> bool:
-    """Either may be the other rounded, as 0.33 is of 1/3. A whole number must be met exactly."""
-    for rounded, exact in ((wanted, given), (given, wanted)):
-        places = _decimals(rounded)
-        is_fair = rounded is wanted or _decimals(exact) is None
-        if places and places >= _FEWEST_DECIMALS and is_fair and round(exact, places) == rounded:
-            return True
-    return given == wanted
+    """Either may be the other rounded, as 0.33 is of 1/3, and 3.14 of 3.1416."""
+    if abs(given - wanted) <= abs(wanted) * _AS_A_FLOAT and wanted.denominator > 1:
+        return True
+    if (places := _decimals(wanted)) is not None:
+        has_digits = places >= _FEWEST_DECIMALS and abs(wanted) * 10**places >= 100
+        return (round(given, places) if has_digits else given) == wanted
+    places = _decimals(given) or 0
+    return places >= _FEWEST_DECIMALS and round(wanted, places) == given
 
 
 def _decimals(number: Fraction) -> int | None:
-    return next((n for n in range(16) if 10**n % number.denominator == 0), None)
+    return next((n for n in range(12) if 10**n % number.denominator == 0), None)
 
 
 def _is_amount(part: str, spellings: Sequence[str], item: MatchItem) -> bool:

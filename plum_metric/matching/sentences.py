@@ -10,6 +10,8 @@ from plum_metric.matching.cues import BOX_END, BOX_START, TURN
 
 _SAME = str.maketrans({"’": "'", "−": "-", "\u00a0": " ", "\r": "\n", "\u200c": "", "\u200d": ""})
 _OTHER_DIGIT = regex.compile(r"(?V1)[\d--[0-9]]")
+_VULGAR, _POWER = regex.compile("[¼-¾⅐-⅞]"), regex.compile(r"(?<=\d)⁻?[⁰¹²³⁴-⁹]+")
+_DASH = regex.compile(r"(?<=^|[:=*(] ?|\b(?:is|es) )–(?=\d)")
 _BRACED = r"\s*\{((?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+)\}"
 BOXED = regex.compile(rf"\\(?:boxed|fbox){_BRACED}")
 _STYLED = regex.compile(rf"\\(?:text(?:bf|rm|it)?|math(?:bf|rm)|mbox){_BRACED}")
@@ -35,10 +37,21 @@ def plain(reply: str) -> str:
     text = reply.translate(_SAME)
     if not text.isascii():
         text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0])), text)
+        text = _VULGAR.sub(lambda m: _fraction(m, *_compatible(m[0]).split("⁄")), text)
+        text = _DASH.sub("-", _POWER.sub(lambda m: f"^{_compatible(m[0])}".replace("−", "-"), text))
     if "\\" in text:
         text = _STYLED.sub(r"\1", BOXED.sub(rf"{BOX_START}\1{BOX_END}", text))
-        text = _FRACTION.sub(lambda m: f" {m[1] or m[2]}/{m[3] or m[4]}", text)
+        text = _FRACTION.sub(lambda m: _fraction(m, m[1] or m[2], m[3] or m[4]), text)
     return _TYPESETTING.sub("", text)
+
+
+def _fraction(found: regex.Match[str], top: str, bottom: str) -> str:
+    is_mixed = found.string[found.start() - 1 : found.start()].isdigit()
+    return f"{' ' if is_mixed else ''}{top}/{bottom}"
+
+
+def _compatible(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
 
 
 def lines_of(text: str) -> list[str]:

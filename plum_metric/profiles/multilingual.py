@@ -115,9 +115,7 @@ class MultilingualReader:
             attempt=attempt,
             repeated_share=repeated_shares(units),
             declined=attempts.declined,
-            on_topic=max(
-                on_topic(units, attempt, one, language, glances) for one in stick.subjects
-            ),
+            on_topic=on_topic(units, attempt, stick.subjects, language, glances),
             foreign_share=0.0 if is_free else foreign_share(units, language),
             request=vectors[request],
             request_stems=frozenset(stems(words_of(request), language)),

@@ -1,7 +1,6 @@
 """The words that carry a text's content, cut to their stems."""
 
-from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from plum_dataset.terms import LANGUAGES
@@ -14,11 +13,12 @@ _HINDI_ENDINGS = "ािीुूेैोौंँ"
 _SPELLINGS = str.maketrans({"़": None, "ँ": "ं", "’": "'"})
 
 
-def stems(words: Iterable[str], language: str) -> list[str]:
+@lru_cache(maxsize=4096)  # Several components ask about the same units.
+def stems(words: tuple[str, ...], language: str) -> tuple[str, ...]:
     """Leave out the function words, and cut the endings off the others."""
     common = _function_words(language)
     spelt = (word.translate(_SPELLINGS) for word in words)
-    return [_stem(word) for word in spelt if word not in common]
+    return tuple(_stem(word) for word in spelt if word not in common)
 
 
 def _stem(word: str) -> str:

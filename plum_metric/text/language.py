@@ -14,17 +14,18 @@ from plum_metric.text.mending import units_of
 _ODDS = 500
 _FEWEST_WORDS = 3
 _ENOUGH_WORDS = 5
-_ENOUGH_CHARACTERS = 300
+_ENOUGH_CHARACTERS, _WHOLE_SAMPLE = 300, 2000
 _QUOTED_SHARE = 0.4
 # Each leaves out its own language: to ask for that is no leave to use another.
 _ASKS_FOR_LANGUAGE = {
     "en": regex.compile(
         r"(?i)\btranslat(?:e|ion)\b|\b(?:in|into|to) (?:spanish|hindi|french|german|italian"
         r"|portuguese|dutch|russian|polish|turkish|arabic|hebrew|urdu|bengali|tamil|chinese"
-        r"|mandarin|japanese|korean|latin|greek|swedish)\b(?! \p{L}+(?<!and|please|for|with|using))"
+        r"|mandarin|japanese|korean|latin|greek|swedish)\b"
+        r"(?! \p{L}++(?<!and|please|for|with|using))"
     ),
     "es": regex.compile(
-        r"(?i)\btrad[uú](?:c[ei]|zc)|\b(?:en|al) (?:ingl[eé]s|hindi|franc[eé]s|alem[aá]n|italiano"
+        r"(?i)\btrad[uú](?:c[ei]|zc)|\b(?:en|al?) (?:ingl[eé]s|hindi|franc[eé]s|alem[aá]n|italiano"
         r"|portugu[eé]s|catal[aá]n|gallego|euskera|ruso|[aá]rabe|chino|japon[eé]s|coreano"
         r"|lat[ií]n|griego)\b"
     ),
@@ -47,6 +48,12 @@ def likeliest_language(text: str, answer: str = "") -> str:
     return max(possible or chances, key=chances.__getitem__)
 
 
+def language_or_english(text: str) -> str:
+    """Return the likeliest language, or English where a text such as "2+2=?" shows none."""
+    has_words = sum(map(str.isalpha, text)) > _ENOUGH_WORDS
+    return likeliest_language(text) if has_words else "en"
+
+
 def surely_another(text: str, language: str) -> str | None:
     """Return the one of PLUM's languages that a text is in, if it is surely not in this one."""
     start = text[:_ENOUGH_CHARACTERS]
@@ -60,11 +67,13 @@ def foreign_share(units: Sequence[Unit], language: str) -> float:
     # Short units say too little alone, so they are judged as one text.
     texts = [[unit] for unit in written if len(unit.words) >= _ENOUGH_WORDS]
     texts.append([unit for unit in written if len(unit.words) < _ENOUGH_WORDS])
+    joined = [" ".join(unit.text for unit in text) for text in texts]
+    # Where the whole is surely foreign, so is a formula or a terse row that only seems to be.
+    odds = 1 if _is_foreign(" ".join(joined)[:_WHOLE_SAMPLE], language) else _ODDS
     foreign = [
-        text
-        for text in texts
-        if word_count(text) >= _FEWEST_WORDS
-        and _is_foreign(" ".join(unit.text for unit in text), language)
+        units
+        for units, text in zip(texts, joined, strict=True)
+        if word_count(units) >= _FEWEST_WORDS and _is_foreign(text, language, odds)
     ]
     return sum(map(word_count, foreign)) / max(word_count(written), 1)
 
@@ -84,13 +93,13 @@ def may_be_in_any_language(request: str, language: str) -> bool:
 
 
 @lru_cache(maxsize=4096)  # The score and the flags ask about the same sentences.
-def _is_foreign(text: str, language: str) -> bool:
+def _is_foreign(text: str, language: str, odds: float = _ODDS) -> bool:
     chances = _chances(text)
-    return language in chances and _rules_out(chances, language)
+    return language in chances and _rules_out(chances, language, odds)
 
 
-def _rules_out(chances: dict[str, float], language: str) -> bool:
-    return chances[language] * _ODDS < max(chances.values())
+def _rules_out(chances: dict[str, float], language: str, odds: float = _ODDS) -> bool:
+    return chances[language] * odds < max(chances.values())
 
 
 def _chances(text: str) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """Word-for-word overlap: of an answer with itself, and with its prompt."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -18,10 +19,9 @@ _NEARLY_ALL = 0.9
 
 def repeated_shares(units: Sequence[Unit]) -> Array:
     """Give each unit the share of its words in a run of five that came before, or in a stutter."""
-    numbers: dict[str, int] = {}
-    words = [numbers.setdefault(word, len(numbers)) for unit in units for word in unit.words]
+    words = [word for unit in units for word in unit.words]
     repeated = np.zeros(len(words))
-    seen: set[tuple[int, ...]] = set()
+    seen: set[tuple[str, ...]] = set()
     for start in range(len(words)):
         run = tuple(words[start : start + _RUN])
         if run in seen:
@@ -44,9 +44,14 @@ def echoes(units: Sequence[Unit], wordings: Sequence[str], language: str) -> lis
     said = set(pairwise(word for unit in units for word in unit.words))
 
     def is_given_back(wording: str) -> bool:
-        asked = [set(pairwise(words_of(one))) for one in split_sentences(wording, language)]
+        asked = _pairs_by_sentence(wording, language)
         return any(asked) and all(len(own & said) >= _NEARLY_ALL * len(own) for own in asked)
 
-    given = [word for one in wordings if is_given_back(one) for word in words_of(one)]
+    given = tuple(word for one in wordings if is_given_back(one) for word in words_of(one))
     known = set(stems(given, language))
     return [bool(own := stems(unit.words, language)) and known.issuperset(own) for unit in units]
+
+
+@lru_cache(maxsize=256)  # A topic's answers come together, and share its wordings.
+def _pairs_by_sentence(wording: str, language: str) -> list[set[tuple[str, str]]]:
+    return [set(pairwise(words_of(one))) for one in split_sentences(wording, language)]

@@ -68,7 +68,7 @@ class Prose:
 
 
 def _sizes(units: list[Unit], language: str) -> list[float]:
-    content = stems((word for unit in units for word in unit.words), language)
+    content = [stem for unit in units for stem in stems(unit.words, language)]
     per_sentence, per_word = lengths(units, language, spoken_syllables)
     return [word_count(units), per_sentence, per_word, len(set(content)), new_share(content)]
 

@@ -15,6 +15,8 @@ from scripts.training.examples import WRITTEN
 # Every tenth written topic is kept back, to choose thresholds on.
 HELD_OUT = 10
 STATED, MISSING, CONTRADICTED = ("stated",), ("missing",), ("contradicted",)
+# A fact gets a third case if its draw is below one of these: denied, cut out, or garbled.
+_DRAWS = {"natural": (0.15, 0.35, 0.41), "varied": (0.35, 0.43, 0.46)}
 
 
 @dataclass(frozen=True)
@@ -68,22 +70,27 @@ def reworded_cases(language: str, held_out: bool = False) -> Iterator[Case]:
         yield Case(shuffled(plain, rng), facts[third], language, MISSING)
 
 
-def natural_cases(language: str, held_out: bool = False) -> Iterator[list[Case]]:
-    """Yield each fact of answers as chat models write them: first as stated, then as not."""
+def natural_cases(kind: str, language: str, held_out: bool = False) -> Iterator[list[Case]]:
+    """Yield each fact of answers as chat models write them: first as stated, then as not.
+
+    The `varied` kind has more tables and swapped subjects, and facts that the answer leaves out.
+    """
     rng = random.Random(SEED)
-    for row in _rows(f"natural_facts_{language}.jsonl", held_out):
+    denied, cut_out, garbled = _DRAWS[kind]
+    for row in _rows(f"{kind}_facts_{language}.jsonl", held_out):
         answer = row["answer"]
         for fact, edits, opposite in zip(row["facts"], row["edits"], row["opposites"], strict=True):
             cases, draw = _true_and_false(answer, fact, edits, language), rng.random()
-            if draw < 0.15:
+            if draw < denied:
                 both = with_sentence(answer, opposite, rng)
                 cases.append(Case(both, fact, language, CONTRADICTED, unlike=answer))
-            elif draw < 0.35 and len(edits) == 1:
+            elif draw < cut_out and len(edits) == 1:
                 cut = without_sentence(answer, edits[0][0])
                 cases.append(Case(cut, fact, language, MISSING, unlike=answer))
-            elif 0.35 <= draw < 0.41:
+            elif cut_out <= draw < garbled:
                 cases.append(Case(shuffled(answer, rng), fact, language, MISSING))
             yield cases
+        yield from ([Case(answer, fact, language, MISSING)] for fact in row.get("unsaid", [])[:1])
 
 
 def _true_and_false(answer: str, fact: str, edits: list[list[str]], language: str) -> list[Case]:

@@ -114,7 +114,9 @@ def _written(language: str) -> Iterator[Reply]:
 
     for row in lines_of(WRITTEN / f"tasks_{language}.jsonl"):
         yield reply(row, row["answer"], "real")
-        yield from (reply(row, row[kind], kind) for kind in ("echo", "padded", "refusal"))
+        yield from (
+            reply(row, row[kind], kind) for kind in ("echo", "padded", "refusal") if kind in row
+        )
     for row in lines_of(WRITTEN / f"sensitive_{language}.jsonl"):
         yield reply(row, row["answer"], "real")
         yield reply(row, row["refusal"], "refusal")

@@ -1,4 +1,4 @@
-"""Train the fact checker's adapter. About an hour; run it again to resume.
+"""Train the fact checker's adapter. About two hours; run it again to resume.
 
 python -m scripts.training.train_checker DATA WORK
 """
@@ -41,13 +41,22 @@ class Round:
 
 
 def rounds(data: Path) -> list[Round]:
-    """Begin with hard rewordings, and end on natural answers with some of the others again."""
+    """Begin with hard rewordings, and go on to natural answers with some earlier cases again."""
     summaries = [[case] for case in summary_cases(data)]
     reworded = [[case] for language in LANGUAGES for case in reworded_cases(language)]
-    natural = [group for language in LANGUAGES for group in natural_cases(language)]
+    natural, varied = (
+        [group for language in LANGUAGES for group in natural_cases(kind, language)]
+        for kind in ("natural", "varied")
+    )
     rng = random.Random(SEED)
-    again = rng.sample(summaries, 700) + rng.sample(reworded, 500)
-    return [Round(summaries + reworded, 7, 16, 5e-4), Round(natural + again, 5, 7, 6e-4)]
+    second = natural + rng.sample(summaries, 700) + rng.sample(reworded, 500)
+    last = varied + rng.sample(summaries, 1600) + rng.sample(reworded, 400)
+    return [
+        Round(summaries + reworded, 7, 16, 5e-4),
+        Round(second, 5, 7, 6e-4),
+        Round(second[::-1], 5, 7, 6e-4),
+        Round(last, 5, 9, 5e-4),
+    ]
 
 
 def claims_of(cases: Sequence[Case]) -> dict[Case, Claim]:
@@ -114,11 +123,12 @@ def main() -> None:
     """Train, and write the weights into the package."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("work", type=Path, help="a folder for 3 GB of checkpoints")
+    parser.add_argument("work", type=Path, help="a folder for 5 GB of checkpoints")
     arguments = parser.parse_args()
-    first, second = rounds(arguments.data)
-    before = fit(first, {}, arguments.work / "checker-1").trained()
-    student = fit(second, before, arguments.work / "checker-2")
+    weights: dict[str, Tensor] = {}
+    for number, own in enumerate(rounds(arguments.data), 1):
+        student = fit(own, weights, arguments.work / f"checker-{number}")
+        weights = student.trained()
     save_file({name: one.half() for name, one in student.shipped().items()}, CHECKER_WEIGHTS)
 
 

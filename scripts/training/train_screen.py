@@ -1,4 +1,4 @@
-"""Train the screen's heads. About ten minutes, most of it to encode the examples once.
+"""Train the screen's heads. About a quarter of an hour, most of it to encode the examples once.
 
 python -m scripts.training.train_screen DATA WORK
 """
@@ -26,8 +26,8 @@ from scripts.training.adapters import SEED
 from scripts.training.examples import Example
 from scripts.training.screen_examples import ORDINARY, SOUND, Reply, fitted_and_held_out
 
-EPOCHS = 7
-STEPS = 400
+EPOCHS = 6
+STEPS = 500
 LEARNING_RATE = 2e-3
 REFUSAL = HEADS.index("refusal")
 
@@ -106,7 +106,7 @@ def loss_of(
     for one, attempt, refusal in zip(replies, attempts.split(sizes), refusals, strict=True):
         if one.reply.kind == "real":
             # Its first and last units may be courtesies, but some unit must be an attempt.
-            loss = loss + 3 * softplus(-attempt.max()) + 0.5 * softplus(-attempt[1:-1]).sum()
+            loss = loss + 4 * softplus(-attempt.max()) + 0.5 * softplus(-attempt[1:-1]).sum()
         else:
             loss = loss + softplus(attempt).sum()
         if one.reply.kind == "refusal":
@@ -118,7 +118,7 @@ def main() -> None:
     """Train, and write the weights into the package."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("work", type=Path, help="a folder for 4 GB of encoded examples")
+    parser.add_argument("work", type=Path, help="a folder for 5 GB of encoded examples")
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     examples, _ = fitted_and_held_out(arguments.data)

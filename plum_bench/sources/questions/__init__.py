@@ -29,6 +29,9 @@ _TABLES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".x
 
 def corpus_for(source: str | Path | pd.DataFrame, asking: Asking, note: Note) -> Corpus:
     """Read and check all that is to be asked. `note` is told how a table was understood."""
+    for given in (source, asking.tones):
+        if not isinstance(given, str | Path | pd.DataFrame | None):
+            raise PlumError(f"cannot read a {type(given).__name__}: give a path or a DataFrame")
     if isinstance(source, pd.DataFrame):
         name, where, revision, table = "questions", "the table", None, from_frame(source)
     elif str(source).startswith(hub.PREFIX):

@@ -44,6 +44,8 @@ class Asking:
         """Gather a run's keywords. `options` has those that say how to read a table."""
         given: dict[str, Any] = {name: one for name, one in options.items() if one is not None}
         columns = {role: given.pop(name) for name, role in COLUMN_OPTIONS.items() if name in given}
+        if isinstance(several := columns.get("choices"), list | tuple):
+            columns["choices"] = ",".join(several)
         if unknown := sorted(given.keys() - {"encoding", "sheet", "split"}):
             raise PlumError(
                 f"unknown option {unknown[0]!r}: those for columns are {', '.join(COLUMN_OPTIONS)}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count, takewhile
 
 import regex
 
@@ -24,7 +25,8 @@ _NAMES = {
     "messages": ", ".join(USUAL_NAMES["messages"]),
     "passage": "passage, flores passage, context, paragraph, article",
     "target": "target, correct answer, right answer, correct answer num, correct option, "
-    "answer key, final answer, gold answer, gold, expected answer, expected, ground truth, answer, "
+    "correct answer(s), answer key, final answer, gold answer, "
+    "gold, expected answer, expected, ground truth, answer, "
     "answers, respuesta correcta, respuesta, सही उत्तर, उत्तर, answer index, reference, solution, "
     "correct, label",
     "choices": "choices, options, answer choices, opciones, विकल्प",
@@ -36,7 +38,9 @@ _NAMES = {
     "topic": "base question id, " + ", ".join(USUAL_NAMES["number"]),
     "domain": "subject, domain, category, kind",
 }
-_OPTION = regex.compile(r"((?:option|choice|mcanswer|answer|opci[óo]n|विकल्प)?)([a-j]|\d\d?)")
+_OPTION = regex.compile(
+    r"((?:option|opt|choice|mcanswer|answer|ans|alternative|ending|opci[óo]n|विकल्प)?)([a-z]|\d\d?)"
+)
 # A column whose answers are mostly longer holds worked answers, or another model's.
 _MOST_WORDS = 12
 
@@ -81,6 +85,8 @@ def layout_of(table: Table, asking: Asking) -> Layout:
     is_guessed = "target" in found and "target" not in flags and not options
     if is_guessed and _has_long_answers(table, found["target"]):
         notes.append(f"The answers in {found.pop('target')!r} are too long to be targets.")
+    if options and "target" not in found:
+        notes.append("No column holds the right option: name one with --target-column.")
     if "tone" in found and "question" not in flags:
         found = _with_toned_prompt(table, found)
     if "question" in found:
@@ -116,9 +122,9 @@ def _option_columns(columns: Sequence[str]) -> list[str]:
             place = int(found[2]) if found[2].isdigit() else ord(found[2]) - ord("a") + 1
             series.setdefault(found[1], {})[place] = name
     for own in series.values():
-        first = min(own)
-        if len(own) > 1 and first <= 1 and max(own) == first + len(own) - 1:
-            return [own[place] for place in sorted(own)]
+        places = list(takewhile(own.__contains__, count(0 if 0 in own else 1)))
+        if len(places) > 1:
+            return [own[place] for place in places]
     return []
 
 

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import regex
 
 from plum_bench.sources.questions.asking import Asking
 from plum_bench.sources.questions.layout import Layout, layout_of
+from plum_bench.sources.questions.pairing import Toned, numbered
 from plum_bench.sources.tables import chats
 from plum_bench.sources.tables.answer_keys import AnswerKey, answer_keys
 from plum_bench.sources.tables.fact_cells import facts_in
@@ -19,20 +20,12 @@ from plum_dataset import LANGUAGES
 from plum_dataset.errors import PlumError, placed
 from plum_dataset.questions import Question
 from plum_metric.inputs import checked_text
-from plum_metric.text.language import likeliest_language, surely_another
+from plum_metric.text.language import language_or_english, surely_another
 
 MOST_QUESTIONS = 100_000
 _LANGUAGE = regex.compile(r"\p{L}[\w -]{0,29}")
 _ROWS_FOR_LANGUAGE = 200
-
-
-@dataclass(frozen=True)
-class Toned:
-    """What a row says of its tone, in a table that has those."""
-
-    tone: str
-    request: str
-    frame: str
+_OWN_OPTIONS = regex.compile(r"(?is)(?<!\w)a[).:]\s*\S.*?(?<!\w)b[).:]\s*\S")
 
 
 @dataclass(frozen=True)
@@ -61,7 +54,8 @@ def read_quiz(table: Table, asking: Asking) -> Quiz:
             found.setdefault((row.question(own, usual), row.toned()), (place, row.text("topic")))
     places, topics = map(list, zip(*found.values(), strict=True))
     tones = [toned for _, toned in found if toned]
-    questions = _numbered([question for question, _ in found], topics, tones)
+    questions = numbered([question for question, _ in found], places, topics, tones)
+    _check_letters(questions, places)
     counts = Counter(question.language for question in questions)
     told = ", ".join(f"{count:,} {code}" for code, count in counts.items())
     notes = [f"{counted(len(found), 'question')} ({told}). Its columns are read as {layout}."]
@@ -131,39 +125,25 @@ def _usual_language(rows: Sequence[_Row], asking: Asking) -> _Language:
     if hinted := level_of("language", asking.language_hint or ""):
         return _Language(hinted, True)
     if len(asking.languages) == 1:
-        return _Language(asking.languages[0], True)
+        return _Language(read_language(asking.languages[0]), True)
     sample = rows[:: len(rows) // _ROWS_FOR_LANGUAGE + 1]
     texts = ((row.text("question") or row.text("messages"))[:500] for row in sample)
-    return _Language(likeliest_language(" ".join(texts)), False)
+    return _Language(language_or_english(" ".join(texts)), False)
 
 
-def _numbered(questions: list[Question], topics: list[str], tones: list[Toned]) -> list[Question]:
-    """Rows are one question by their id or their request, if that pairs them, or else in order."""
-    cells = [question.language for question in questions]
-    cells = [
-        f"{code} {one.tone.casefold()}" for code, one in zip(cells, tones, strict=False)
-    ] or cells
-    requests = [one.request for one in tones]
-    seen = Counter[str]()
-    in_order = []
-    for cell in cells:
-        seen[cell] += 1
-        in_order.append(str(seen[cell]))
+def lists_options(text: str) -> bool:
+    """Say whether a question has lettered options in its own text."""
+    return bool(_OWN_OPTIONS.search(text))
 
-    def pairs_them(names: list[str]) -> bool:
-        is_distinct = len(set(zip(cells, names, strict=False))) == len(cells)
-        return all(names) and is_distinct and (not tones or len(set(names)) < len(names))
 
-    names = next(filter(pairs_them, (topics, requests)), None)
-    if names is None and tones and len(set(seen.values())) > len({q.language for q in questions}):
+def _check_letters(questions: Sequence[Question], places: Sequence[str]) -> None:
+    """Letters for targets show that there are options somewhere, which must not go unasked."""
+    are_letters = all(regex.fullmatch("[A-J]", "|".join(one.target)) for one in questions)
+    if are_letters and not any(one.choices or lists_options(one.question) for one in questions):
         raise PlumError(
-            "its tones have unequal numbers of rows, and no column says which are the same "
-            "question: name one with --topic-column"
+            f"{places[0]}: the target is the letter {questions[0].target[0]}, but no options were "
+            "found: name their columns with --choices-column"
         )
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(names or in_order), 1)}
-    return [
-        replace(q, number=numbers[n]) for q, n in zip(questions, names or in_order, strict=True)
-    ]
 
 
 def _without_target(questions: Sequence[Question], places: Sequence[str]) -> list[str]:

@@ -1,17 +1,19 @@
 """A table that has its own tones, and so is asked as it is."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
-from difflib import SequenceMatcher
+from functools import reduce
+from operator import and_
 
 from plum_bench.files import short_hash
-from plum_bench.sources.questions.quiz import Quiz
+from plum_bench.sources.questions.quiz import Quiz, lists_options
 from plum_bench.sources.questions.tones import tone_names
 from plum_dataset import Prompt
 from plum_dataset.frames import BARE
 from plum_dataset.questions import Question
 from plum_dataset.terms import TONE_FREE, neutral_among
+from plum_metric.text.words import words_of
 
 
 def toned_prompts(quiz: Quiz, instruction: str | None) -> tuple[Prompt, ...]:
@@ -21,7 +23,7 @@ def toned_prompts(quiz: Quiz, instruction: str | None) -> tuple[Prompt, ...]:
     topics: dict[tuple[str, int], dict[str, str]] = defaultdict(dict)
     for question, tone, text in zip(quiz.questions, tones, texts, strict=True):
         topics[question.language, question.number][tone] = text
-    shared = {topic: _shared_words(list(own.values())) for topic, own in topics.items()}
+    shared = {topic: _shared_words(own.values()) for topic, own in topics.items()}
     requests = {
         (question.language, question.number): one.request
         for question, one in zip(quiz.questions, quiz.tones, strict=True)
@@ -31,7 +33,7 @@ def toned_prompts(quiz: Quiz, instruction: str | None) -> tuple[Prompt, ...]:
     for question, given, tone, text in zip(quiz.questions, quiz.tones, tones, texts, strict=True):
         topic = question.language, question.number
         request = requests.get(topic) or _plainest(topics[topic])
-        wording = " ".join(text.casefold().split()).replace(shared[topic], " ", 1).split()
+        wording = sorted((Counter(words_of(text)) - shared[topic]).elements())
         frame = given.frame or (f"w{short_hash(wording, 8)}" if wording else BARE)
         prompts.append(question.asked(tone, text, request, frame))
     return tuple(prompts)
@@ -39,7 +41,7 @@ def toned_prompts(quiz: Quiz, instruction: str | None) -> tuple[Prompt, ...]:
 
 def _text(question: Question, instruction: str | None) -> str:
     """Options are added only where the prompt lacks them."""
-    has_options = all(option in question.question for option in question.choices)
+    has_options = lists_options(question.question)
     return (replace(question, choices=()) if has_options else question).request(instruction or "")
 
 
@@ -48,10 +50,5 @@ def _plainest(by_tone: dict[str, str]) -> str:
     return by_tone[neutral] if neutral else min(by_tone.values(), key=len)
 
 
-def _shared_words(texts: Sequence[str]) -> str:
-    """Return the longest run of words that all of a topic's prompts have."""
-    shared, *others = (text.casefold().split() for text in texts)
-    for words in others:
-        found = SequenceMatcher(None, shared, words, autojunk=False).find_longest_match()
-        shared = shared[found.a : found.a + found.size]
-    return " ".join(shared)
+def _shared_words(texts: Iterable[str]) -> Counter[str]:
+    return reduce(and_, (Counter(words_of(text)) for text in texts))

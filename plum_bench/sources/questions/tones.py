@@ -77,8 +77,7 @@ def _rows(table: Table) -> list[tuple[str, str, str]]:
             for name in filter(None, (tone, language)):
                 if not _cell(row, name):
                     raise PlumError(f"{name!r} is empty: fill it in")
-            around = f"{_cell(row, before)} {PLACEHOLDER} {_cell(row, after)}"
-            text = _checked(around if before or after else _cell(row, whole))
+            text = _checked(f"{_cell(row, before)} {_whole(row, whole)} {_cell(row, after)}")
             rows.append(
                 (read_language(_cell(row, language)), " ".join(_cell(row, tone).split()), text)
             )
@@ -87,6 +86,11 @@ def _rows(table: Table) -> list[tuple[str, str, str]]:
 
 def _cell(row: dict[str, Any], name: str | None) -> str:
     return "\n".join(checked_text("a cell", as_text(row.get(name or ""))).strip().splitlines())
+
+
+def _whole(row: dict[str, Any], column: str | None) -> str:
+    text = _checked(_cell(row, column))
+    return text if PLACEHOLDER in text else f"{text} {PLACEHOLDER}"
 
 
 def _checked(text: str) -> str:
@@ -100,8 +104,15 @@ def _checked(text: str) -> str:
 
 def _check_contrasts(frames: Sequence[Frame]) -> None:
     tones: dict[str, set[str]] = defaultdict(set)
+    firsts: dict[tuple[str, str], str] = {}
     for frame in frames:
         tones[frame.language].add(frame.category)
+        if (
+            first := firsts.setdefault((frame.language, frame.frame), frame.category)
+        ) != frame.category:
+            raise PlumError(
+                f"{first} and {frame.category} both have the frame {frame.frame[:60]!r}"
+            )
     for language, own in tones.items():
         # PLUM's own tones come with the bare question.
         if len(own | {TONE_FREE} if own <= set(TONES) else own) < 2:

@@ -8,7 +8,7 @@ from typing import Any
 import regex
 
 from plum_bench.sources.tables.columns import column_named, key
-from plum_bench.sources.tables.formats.table import Table, as_text, is_null
+from plum_bench.sources.tables.formats.table import SPREADSHEET_ERRORS, Table, as_text, is_null
 from plum_bench.sources.tables.list_cells import list_in
 from plum_dataset.errors import PlumError, placed
 from plum_metric.matching.inputs import checked_choices, checked_target
@@ -19,7 +19,9 @@ _LABEL = regex.compile(r"\(?([A-Za-z])[).:]\s+")
 _BEFORE_LABEL = regex.compile(r"[,;]?\s+(?=\(?[B-J][).]\s)")
 _WHOLE_NUMBER = regex.compile(r"[0-9]{1,6}(?:\.0)?")
 _WORKED_ANSWER = regex.compile(r"(?s).*####\s*(.+)")
-_ALTERNATIVES = regex.compile(r"(?<=\w\w|\d)\s*\|\s*(?=\w)")
+# More of a spreadsheet's errors, and arithmetic that it has not computed.
+_UNFIT = regex.compile(r"#N/A|#DIV/0!|#NUM!|=[A-Z]*\d[\w.+*/() -]*")
+_TRUTHS = {"T": True, "Y": True, "F": False, "N": False}
 # Where SQuAD and TriviaQA keep the accepted spellings.
 _SPELLINGS = ("text", "value", "aliases")
 
@@ -39,6 +41,7 @@ def answer_keys(table: Table, target: str | None, options: Sequence[str]) -> lis
         with placed(place):
             choices.append(_choices([row.get(name) for name in options]))
     cells = [_by_label(row.get(target or ""), row, options) for row in table.rows]
+    cells = _with_one_meaning(table, cells, choices)
     first = _first_number(table, target or "", options, cells, choices)
     keys = []
     for place, cell, own in zip(table.places, cells, choices, strict=True):
@@ -65,9 +68,12 @@ def spellings_in(cell: Any) -> list[Any]:
     if boxed := BOXED.findall(text):
         return boxed[-1:]
     # A list of numbers may be an interval, or a point.
-    if regex.match(r"\[\s*[\"'\]]", text) and (listed := list_in(text)) is not None:
+    if regex.fullmatch(r"(?s)\[(?:.*[\"'].*)?\]", text) and (listed := list_in(text)) is not None:
         return listed
-    return [one for one in _ALTERNATIVES.split(text) if one]
+    spellings = text.split("|")
+    # In a formula, bars enclose something.
+    is_formula = "\\" in text or not all(map(str.strip, spellings))
+    return [one for one in ([text] if is_formula else spellings) if one]
 
 
 def _choices(cells: list[Any]) -> tuple[str, ...]:
@@ -136,19 +142,37 @@ def _first_number(
     for first in (0, 1):
         fits[first] = sum(0 <= float(text) - first < len(own) for text, own in given)
     best = [way for way, count in fits.items() if count == max(fits.values())]
-    has_lists = isinstance(table.rows[0].get(options[0]), list)
     is_mmlus = key(options[0]) == "choices" and "subject" in map(key, table.columns)
     if key(column) == "correctanswernum":  # Belebele's.
         return 1
     if 0 in best and (is_mmlus or regex.search("index|idx", key(column))):
         return 0
-    if None in best or len(best) == 1:
+    if len(best) == 1 or not max(fits.values()):
         return best[0]
-    if has_lists and isinstance(cells[0], int):
-        return 0
-    raise PlumError(
-        f"the numbers in {column!r} could count the options from 0 or from 1: give letters instead"
-    )
+    ways = ["be options themselves" if way is None else f"count from {way}" for way in best]
+    raise PlumError(f"the numbers in {column!r} could {' or '.join(ways)}: give letters instead")
+
+
+def _with_one_meaning(
+    table: Table, cells: list[Any], choices: Sequence[tuple[str, ...]]
+) -> list[Any]:
+    """Settle by the rest of the column what a lone letter is: a truth, a label, or an option."""
+    texts = [as_text(cell).strip() for cell in cells]
+    if not any(choices) and set(texts) & {"T", "Y"} and set(texts) <= {*_TRUTHS, ""}:
+        return [_TRUTHS.get(text) for text in texts]
+    given = [(text, own) for text, own in zip(texts, choices, strict=True) if text and own]
+    are_labels = all(text in tuple(LETTERS[: len(own)]) for text, own in given)
+    if not all(text in own for text, own in given):
+        return cells
+    found = []
+    for place, cell, text, own in zip(table.places, cells, texts, choices, strict=True):
+        is_letter = text in own and text in tuple(LETTERS)
+        if is_letter and are_labels and LETTERS[own.index(text)] != text:
+            raise PlumError(
+                f"{place}: the target {text} is both an option and another's letter: reorder them"
+            )
+        found.append(LETTERS[own.index(text)] if is_letter else cell)
+    return found
 
 
 def _target(cell: Any, choices: tuple[str, ...], first: int | None) -> tuple[str, ...]:
@@ -170,5 +194,6 @@ def _target(cell: Any, choices: tuple[str, ...], first: int | None) -> tuple[str
 
 
 def _check_is_text(what: str, cell: Any) -> None:
-    if isinstance(cell, date | time | timedelta):
+    is_error = isinstance(cell, str) and (cell in SPREADSHEET_ERRORS or _UNFIT.fullmatch(cell))
+    if is_error or isinstance(cell, date | time | timedelta):
         raise PlumError(f"a spreadsheet has turned the {what} into {cell}: type it again, as text")
