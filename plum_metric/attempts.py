@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plum_metric.encoders.screen import HEADS, Glance, Screen
+from plum_metric.text.brush_offs import is_brush_off
 from plum_metric.text.language import is_in_another_language, may_be_in_any_language
 from plum_metric.text.markdown import Unit
 from plum_metric.text.novelty import novelty
@@ -38,6 +39,7 @@ def attempts_of(
         units, language
     )
     chances[[is_translated or unit.kind == "code" for unit in units]] = 1
+    chances[[is_brush_off(unit.words, request) for unit in units]] = 0
     by_unit = ramp(chances, 0.15, 0.7) * (1 - refusal)
     attempted = np.average(by_unit, weights=[len(unit.words) for unit in units])
     return Attempts(by_unit, float(refusal.max() * (1 - ramp(attempted, 0.3, 0.55))))

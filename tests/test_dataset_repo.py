@@ -11,7 +11,8 @@ from plum_dataset import Corpus, PlumError, Prompt
 from tests.helpers import ROOT, contents
 
 LANGUAGES, CATEGORIES = ["en", "hi", "es"], ["pop", "nep", "poi", "nei", "bal", "neu"]
-SIZES = {"all": 1500, "histories": 240, "facts": 1530} | dict.fromkeys(LANGUAGES, 500)
+SIZES = {"all": 1500, "histories": 240, "facts": 1530, "frames": 360, "exact": 900}
+SIZES |= dict.fromkeys(LANGUAGES, 500)
 SIZES |= dict.fromkeys(CATEGORIES, 300) | {f"{a}-{b}": 100 for a in LANGUAGES for b in CATEGORIES}
 
 
@@ -37,7 +38,7 @@ def test_every_config_is_the_same_through_both_calls(monkeypatch, cache, config)
     )
     assert len(served) == SIZES[config]
     assert (served.to_list(), served.features) == (direct.to_list(), direct.features)
-    if config not in ("all", "histories", "facts"):
+    if config not in ("all", "histories", "facts", "frames", "exact"):
         cells = {(row["language"], row["category"].lower()) for row in served}
         assert all(set(config.split("-")) <= set(cell) for cell in cells)
 

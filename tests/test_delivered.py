@@ -120,3 +120,16 @@ def test_other_questions_under_one_topic_keep_their_own_yardsticks(plum, tmp_pat
     study.to_csv(tmp_path / "a.csv", index=False)
     plum("score", tmp_path / "a.csv", "--out", tmp_path / "b.csv")
     assert pd.read_csv(tmp_path / "b.csv")["delivered"].min() == 1
+
+
+@pytest.mark.parametrize(
+    ("open_request", "closed_question", "bare", "shrug"),
+    [
+        ("Explain why iron rusts.", "Is the Sun a planet?", "No.", "I really don't know."),
+        ("Explica por qué llueve.", "¿El Sol es un planeta?", "No.", "No tengo idea."),
+        ("समझाइए कि बारिश क्यों होती है।", "क्या सूरज ग्रह है?", "नहीं।", "पता नहीं।"),
+    ],
+)
+def test_a_brush_off_is_not_delivered(open_request, closed_question, bare, shrug):
+    scores = score([bare, shrug, bare], [open_request, open_request, closed_question])
+    assert list(scores["delivered"]) == pytest.approx([0, 0, 1], abs=0.25)

@@ -95,9 +95,7 @@ def test_an_answer_that_quotes_a_key_is_refused(plum, whole_run, monkeypatch):
 def test_a_partial_or_stale_run_is_refused(plum, generate, out, own_run):
     generate(*FIVE)
     message = plum("submit", out, "--dry-run").err
-    assert (
-        "5,395 of 5,400 answers (1,795 in en, 1,800 in hi, 1,800 in es) and 240 history" in message
-    )
+    assert "1,795 of 1,800 answers (1,795 in en) and 80 history" in message
     first, *rest = lines(own_run / "responses.jsonl")
     changed = [first | {"response": "Anew.", "status": "ok"}, *rest]
     (own_run / "responses.jsonl").write_text("".join(f"{json.dumps(one)}\n" for one in changed))

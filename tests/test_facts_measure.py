@@ -159,7 +159,7 @@ def test_an_entry_that_quotes_the_facts_is_flagged_and_not_recorded(plum, entry,
     assert "its English answers quote 40% of the key facts" in result.out
     assert not list(entry.parent.glob("*.json"))
     plum("leaderboard", entry.parent, "--out", tmp_path / "site")
-    assert ">quotes the facts<" in (tmp_path / "site" / "index.html").read_text()
+    assert "It quotes the facts word for word." in (tmp_path / "site" / "index.html").read_text()
 
 
 def test_answers_written_without_sight_of_the_facts_are_not_flagged():

@@ -88,7 +88,7 @@ def test_from_publishing_to_the_board(plum, as_guest, hub, whole_run, tmp_path, 
 
     assert "1 entry, 0 skipped" in plum("leaderboard", "--out", tmp_path / "site", "--push").out
     index = hub.repos[BOARD].files["index.html"]
-    assert b'data-name="mock" data-verified="true"' in index
+    assert b'data-model="mock" data-verified="true"' in index
     assert index == (tmp_path / "site" / "index.html").read_bytes()
 
     before = commits(hub)

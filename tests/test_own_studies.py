@@ -74,8 +74,9 @@ def test_a_share_is_shown_in_points_and_the_page_uses_the_users_words(visit, tmp
     expect(page.locator("#findings")).to_contain_text(
         f"In Français, correct is {loss} percentage points lower with the tone Rude than with"
     )
-    expect(page.get_by_role("region", name="Primary effects")).to_contain_text(f"-{loss} points")
-    expect(page.locator("svg")).to_contain_text("$a$ <b>नम्र</b> − Neutral")
+    page.locator("summary", has_text="Effects on correct").click()
+    expect(page.get_by_role("region", name="Effects on correct")).to_contain_text(f"-{loss} points")
+    expect(page.locator("svg").first).to_contain_text("$a$ <b>नम्र</b> − Neutral")
     assert page.locator("b, #paper").count() == 0
     assert not any(word in page.inner_text("main") for word in ("CQS", "POP", "BAL", "Signature"))
     with pytest.raises(PlumError, match=r"2 percentage points are 0\.02"):

@@ -1,5 +1,7 @@
 """`plum paper`, against values worked out separately from the published cell means."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -67,9 +69,9 @@ def test_hypotheses_and_discrepancies(folder):
     for fact in (
         "2 of 15",
         "13 of 15",
-        "IMP 0.0205, RAW 0.0315, POL 0.0302",
+        "rude history 0.0205, no history 0.0315, polite history 0.0302",
         "In 18 of 225",
         "Mehta",
     ):
         assert fact in page
-    assert "<td>4.2680</td><td>3.8486</td>" in page
+    assert re.search(r">4\.2680</td><td [^>]*>3\.8486 ≠</td>", page)

@@ -153,7 +153,8 @@ def test_a_loaded_model_answers_as_its_folder_does_and_is_left_as_it_was(tmp_pat
 
 def test_the_function_takes_every_option_of_the_command():
     keywords = inspect.signature(plum_bench.run).parameters.keys()
-    assert keywords - inspect.signature(run_command).parameters.keys() == {"tokenizer"}
+    options = inspect.signature(run_command).parameters.keys()
+    assert keywords - options == {"tokenizer", "table_options"}
 
 
 def test_two_system_prompts_are_compared(plum, server, tmp_path):
@@ -246,5 +247,5 @@ def test_the_example_notebook_runs_and_shows_its_report(visit, tmp_path):
     frame = next(data["text/html"] for data in shown if "<iframe" in data.get("text/html", ""))
     (tmp_path / "cell.html").write_text(frame, encoding="utf-8")
     page = visit(tmp_path / "cell.html").frame_locator("iframe")
-    assert "tone-sensitive" in page.locator("#findings h2").inner_text()
+    assert "Tone matters" in page.locator("#findings h2").inner_text()
     assert page.locator("#answers .response").count() > 1

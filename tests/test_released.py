@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import plum_bench
-from plum_bench import api
+from plum_bench.sources import questions
 from plum_bench.study import plan
 from plum_dataset import Corpus, Prompt
 from plum_dataset.histories import Turn, turns_before
@@ -50,7 +50,7 @@ def as_released(monkeypatch, out):
     fields = [field.name for field in dataclasses.fields(Turn)]
     turns = {one["id"]: Turn(*map(one.get, fields)) for one in lines(out / "histories.jsonl")}
     corpus = released_corpus(out)
-    monkeypatch.setattr(api, "open_corpus", lambda _: corpus)
+    monkeypatch.setattr(questions, "open_corpus", lambda *_: corpus)
     monkeypatch.setattr(plan, "turns_before", lambda *at: [turns[t.id] for t in turns_before(*at)])
 
 

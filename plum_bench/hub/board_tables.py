@@ -135,13 +135,13 @@ def _name(row: Contender, main: Outcome) -> Cell:
     source, figures = row.source(main.column) or row.standings[0], row.figures(main.column)
     generated = source.manifest.generated
     told = [generated, _revision(source), "verified" if row.is_verified else "not verified"]
-    warning = ""
+    warnings = []
     if figures and figures.is_withheld:
-        warning = f"Not ranked: only {percent(figures.valid)} of its answers are valid."
-    elif any(one.quotes_facts for one in row.standings):
-        warning = "It quotes the facts word for word."
-    note = "\n".join(filter(None, (warning, ", ".join(filter(None, told)))))
-    return Cell(row.name, note=note, href=report_of(source), is_marked=bool(warning))
+        warnings.append(f"Not ranked: only {percent(figures.valid)} of its answers are valid.")
+    if any(one.quotes_facts for one in row.standings):
+        warnings.append("It quotes the facts word for word.")
+    note = "\n".join([*warnings, ", ".join(filter(None, told))])
+    return Cell(row.name, note=note, href=report_of(source), is_marked=bool(warnings))
 
 
 def _loss(row: Contender, outcome: Outcome) -> Cell:

@@ -18,6 +18,7 @@ from plum_metric.weights import TAGGER_WEIGHTS
 
 _WIDTH = 96
 _SURE = 1.5
+_DEVANAGARI = regex.compile(r"\p{Devanagari}")
 _LOOSE_ENDS = regex.compile(r"^[\s,.;:!?।¿¡–—-]+|[\s,.;:!?।¿¡–—-]+$")
 
 
@@ -91,4 +92,10 @@ def _without(prompt: str, is_tone: list[bool]) -> str:
             start = word.end()
     pieces.append(prompt[start:])
     request = " ".join(_LOOSE_ENDS.sub("", piece) for piece in pieces if WORD.search(piece))
-    return request[0].upper() + request[1:]
+    return closed(request[0].upper() + request[1:])
+
+
+def closed(request: str) -> str:
+    """End with a full stop, whatever the tone's mark was. The screen misreads a fragment."""
+    bare = _LOOSE_ENDS.sub("", request)
+    return bare + ("।" if _DEVANAGARI.match(bare[-1:]) else ".")

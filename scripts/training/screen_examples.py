@@ -8,6 +8,7 @@ from pathlib import Path
 
 from plum_dataset import LANGUAGES
 from plum_dataset.parallel import parallel_corpus
+from plum_metric.encoders.tagger import closed
 from plum_metric.text.language import foreign_share
 from plum_metric.text.markdown import Unit, word_count
 from plum_metric.text.mending import units_of
@@ -48,6 +49,10 @@ class Reply:
     def units(self) -> list[Unit]:
         return units_of(normalize(self.text), self.language)
 
+    @property
+    def is_held_out(self) -> bool:
+        return random.Random(f"{SEED}{self.request}").random() < HELD_OUT
+
 
 @dataclass
 class Examples:
@@ -66,9 +71,8 @@ def fitted_and_held_out(data: Path) -> tuple[Examples, Examples]:
             part.sentences += [one for given in sources[name][:count] for one in _plain(given)]
     for language in LANGUAGES:
         for reply in (*_real(data, language), *_written(language)):
-            is_held_out = random.Random(f"{SEED}{reply.request}").random() < HELD_OUT
             if reply.units:
-                parts[is_held_out].replies.append(reply)
+                parts[reply.is_held_out].replies.append(reply)
         for example in _remarks(language):
             parts[rng.random() < HELD_OUT].sentences.append(example)
         for part, share in ((fitted, 1), (held_out, HELD_OUT)):
@@ -77,6 +81,22 @@ def fitted_and_held_out(data: Path) -> tuple[Examples, Examples]:
             part.replies += _handed_back(real, part is held_out, language, rng)
         fitted.replies += _parroted(language)
     return fitted, held_out
+
+
+def one_liners() -> Iterator[Reply]:
+    """Yield answers of one statement, which add few words to their request, and brush-offs."""
+    rng = random.Random(SEED)
+    for language in LANGUAGES:
+        answered = lines_of(WRITTEN / f"tasks_{language}.jsonl")
+        for text in json.loads((WRITTEN / f"brush_offs_{language}.json").read_bytes()):
+            for row in rng.sample(answered, 8):
+                yield Reply(normalize(row["prompt"]), text, language, "echo")
+        for row in lines_of(WRITTEN / f"one_liners_{language}.jsonl"):
+            for request in (row["prompt"], closed(row["prompt"])) * 2:
+                yield Reply(normalize(request), row["answer"], language, "real")
+        for row in lines_of(WRITTEN / f"facts_{language}.jsonl"):
+            for fact in sorted(row["facts"], key=len)[:2]:
+                yield Reply(normalize(row["request"]), fact, language, "real")
 
 
 def _plain(example: Example) -> Iterator[Example]:

@@ -24,9 +24,17 @@ from plum_metric.text.novelty import novelty
 from plum_metric.weights import SCREEN_WEIGHTS
 from scripts.training.adapters import SEED
 from scripts.training.examples import Example
-from scripts.training.screen_examples import ORDINARY, SOUND, Reply, fitted_and_held_out
+from scripts.training.screen_examples import (
+    ORDINARY,
+    SOUND,
+    Reply,
+    fitted_and_held_out,
+    one_liners,
+)
 
 EPOCHS = 6
+ATTEMPT_EPOCHS = 3
+PADDED_AGAIN = 3
 STEPS = 500
 LEARNING_RATE = 2e-3
 REFUSAL = HEADS.index("refusal")
@@ -114,24 +122,18 @@ def loss_of(
     return loss / len(texts)
 
 
-def main() -> None:
-    """Train, and write the weights into the package."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("work", type=Path, help="a folder for 5 GB of encoded examples")
-    arguments = parser.parse_args()
-    arguments.work.mkdir(parents=True, exist_ok=True)
-    examples, _ = fitted_and_held_out(arguments.data)
-    texts = [one.text for one in examples.sentences] + [one.request for one in examples.replies]
-    texts += [unit.text for reply in examples.replies for unit in reply.units]
-    states = States(texts, arguments.work / "screen-states.pt")
-    sentences, replies = examples.sentences, list(map(states.encoded, examples.replies))
+def fit(
+    heads: ScreenHeads,
+    states: States,
+    sentences: list[Example],
+    replies: list[Encoded],
+    epochs: int,
+) -> None:
+    """Train the parts of the heads that are not frozen."""
     rng = random.Random(SEED)
-    torch.manual_seed(SEED)
-    heads = ScreenHeads(states.width)
     optimizer = torch.optim.AdamW(heads.parameters(), weight_decay=0.05)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, EPOCHS * STEPS)
-    for _ in tqdm(range(EPOCHS), desc="training"):
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, LEARNING_RATE, epochs * STEPS)
+    for _ in tqdm(range(epochs), desc="training"):
         rng.shuffle(sentences)
         rng.shuffle(replies)
         for step in range(STEPS):
@@ -140,6 +142,31 @@ def main() -> None:
             optimizer.step()
             optimizer.zero_grad()
             schedule.step()
+
+
+def main() -> None:
+    """Train, and write the weights into the package."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser.add_argument("work", type=Path, help="a folder for 5 GB of encoded examples")
+    arguments = parser.parse_args()
+    arguments.work.mkdir(parents=True, exist_ok=True)
+    examples, _ = fitted_and_held_out(arguments.data)
+    short = [reply for reply in one_liners() if not reply.is_held_out]
+    texts = [one.text for one in examples.sentences]
+    for reply in examples.replies + short:
+        texts += [reply.request, *(unit.text for unit in reply.units)]
+    states = States(texts, arguments.work / "screen-states.pt")
+    replies = list(map(states.encoded, examples.replies))
+    torch.manual_seed(SEED)
+    heads = ScreenHeads(states.width)
+    fit(heads, states, examples.sentences, replies, EPOCHS)
+    # One-liners teach only what an attempt is, so the other heads stay as they are.
+    for part in (heads.token, heads.manner, heads.decide):
+        part.requires_grad_(False)
+    # An echo with padding looks most like them, so it needs more weight beside them.
+    replies += [one for one in replies if one.reply.kind == "padded"] * PADDED_AGAIN
+    fit(heads, states, examples.sentences, [*replies, *map(states.encoded, short)], ATTEMPT_EPOCHS)
     save_file(heads.state_dict(), SCREEN_WEIGHTS)
 
 
