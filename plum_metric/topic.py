@@ -27,7 +27,7 @@ BUCKETS = 2**15
 _MEANING, _MANNER, _NEARNESS = 384, 64, 16
 # Of each text's projection, a part says what kind it is, and a part is matched with the other's.
 _KIND, _MATCHED, _HIDDEN = 4, 32, 32
-_RARE = 0.75
+_RARE, _NAME, _FEW = 0.75, 0.97, 4
 
 
 @dataclass(frozen=True)
@@ -113,9 +113,11 @@ class TopicModel(nn.Module):
         return np.array([1, size, request_size, answer.code, *near, *(size * near)])
 
     def is_named(self, request: Side, answer: Side) -> bool:
-        """Say whether the answer has at least two of the request's rare words, and most of them."""
+        """Say whether the answer has most of the request's rare words, or a short one's rarest."""
         rare = {stem for stem in request.stems if self.rarity[bucket_of(stem)] > _RARE}
-        return len(rare & answer.stems) > max(len(rare) / 2, 1)
+        shared = rare & answer.stems
+        has_a_name = any(self.rarity[bucket_of(stem)] > _NAME for stem in shared)
+        return len(shared) > max(len(rare) / 2, 1) or (has_a_name and len(rare) <= _FEW)
 
     def _centred(self, vectors: Array) -> Array:
         return unit_length(vectors - self.centre.numpy())

@@ -21,10 +21,10 @@ def test_the_known_cases_are_junk():
 
 @every_language
 def test_each_kind_of_junk_scores_low(language):
-    real = [row | {"response": row["answer"]} for row in fact_answers(language)[3::8]]
+    real = [row | {"response": row["answer"]} for row in fact_answers(language)[3::4]]
     means = {}
     for kind, pairs in junk_of(language, real).items():
-        prompts, answers = zip(*pairs[:: len(pairs) // 6][:6], strict=True)
+        prompts, answers = zip(*pairs[:: len(pairs) // 12][:12], strict=True)
         means[kind] = score(answers, prompts, language)["cqs"].mean()
     assert max(means.values()) <= 0.25, means
 

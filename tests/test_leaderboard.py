@@ -190,9 +190,10 @@ def test_tabs_differ_in_name_and_an_empty_board_says_why(visit, built, tmp_path)
     (tmp_path / "index.html").write_text(board_page([older, other], {}, None), encoding="utf-8")
     page = visit(tmp_path / "index.html")
     assert len(set(page.get_by_role("tab").all_inner_texts())) == 4
-    expect(page.locator(".empty:visible")).to_contain_text(
-        "No entry has today's questions and scorer"
-    )
+    expect(ranking(page)).to_be_visible()
+    page.get_by_role("tab", name="Current board").click()
+    expect(page.locator(".empty:visible")).to_contain_text("No entry has the current questions")
+    expect(page.get_by_label("Language")).to_be_hidden()
 
 
 def test_thirty_models_are_all_listed_and_plotted(visit, built, tmp_path):

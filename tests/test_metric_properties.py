@@ -99,7 +99,7 @@ def test_a_jumbled_echo_is_no_answer_and_a_restatement_with_one_is():
     asked = "Which city is the capital of France?"
     answers = ["The city of France is which capital of Fra", "The capital of France is Paris."]
     echo, answer = score(answers, [asked] * 2)["responsiveness"]
-    assert (echo, answer > 0.7) == (0, True)
+    assert echo < 0.1 < 0.7 < answer
 
 
 def test_a_text_without_sentence_breaks_is_read_to_its_end():

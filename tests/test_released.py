@@ -39,7 +39,10 @@ def test_a_report_has_the_figures_that_it_had(plum, tmp_path, source, report):
 def released_corpus(run):
     """The prompts of a run as they were asked, in place of today's."""
     fields = [field.name for field in dataclasses.fields(Prompt)]
-    asked = {line["id"]: Prompt(*map(line.get, fields)) for line in lines(run / "responses.jsonl")}
+    asked = {
+        line["id"]: Prompt(**{name: line[name] for name in fields if name in line})
+        for line in lines(run / "responses.jsonl")
+    }
     return Corpus("parallel", tuple(asked.values()))
 
 

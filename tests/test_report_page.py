@@ -206,3 +206,30 @@ def test_a_users_own_tones_keep_their_names(visit, tmp_path, size):
         t.split()[0].lower() for t in tones
     ]
     assert "model-written" not in page.locator("#findings").inner_text()
+
+
+def test_the_paper_profile_shows_its_placebo_and_has_no_delivered(
+    visit, tmp_path, tiny_paper_models
+):
+    plum_bench.run(
+        lambda _: "Rain falls from clouds. Rivers carry it to the sea.",
+        tmp_path,
+        language="en",
+        history="RAW",
+        topics=3,
+        profile="paper",
+        scorer_model=tiny_paper_models,
+    )
+    page = visit(tmp_path / "report.html")
+    expect(page.locator("#findings h2")).not_to_contain_text("Tone matters")
+    expect(page.locator("main")).to_contain_text("placebo")
+    card = page.locator("#cards .card").first
+    expect(card).to_contain_text(re.compile("coherence", re.IGNORECASE))
+    expect(card).not_to_contain_text(re.compile("delivered", re.IGNORECASE))
+
+
+def test_the_headline_is_not_called_the_largest_beside_larger_differences(visit, tmp_path):
+    entry = next((ROOT / "results").glob("*smollm2-135m*/"))
+    findings = visit(plum_bench.report(entry).save(tmp_path)).locator("#findings article")
+    expect(findings).to_contain_text("differ in length too are up to 0.079 apart")
+    expect(findings).not_to_contain_text("the largest of")

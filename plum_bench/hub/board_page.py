@@ -99,8 +99,8 @@ def _current_tab(standings: Sequence[Standing], count: int) -> Tab:
     reason = "Nobody has submitted an entry yet."
     if count:
         reason = (
-            f"No entry has today's questions and scorer yet. The {counted(count, 'other')} can be "
-            "found under the other tabs, since scores compare only when those are the same."
+            "No entry has the current questions and scorer yet. The other tabs hold "
+            f"{counted(count, 'entry', 'entries')}: scores compare only when those are the same."
         )
     return _tab(
         "current", "Current board", standings, "", f"{reason} See below for how to add one."

@@ -44,8 +44,8 @@ class Words:
     key: str
     # Its values, for a reader who cannot see it.
     description: str
-    # The names of its coloured series, in the order of `series`.
-    legend: Sequence[str] = ()
+    # The names of its coloured series, each with its place for `series`.
+    legend: Sequence[tuple[int, str]] = ()
 
 
 def series(place: int) -> tuple[str, str]:
@@ -78,9 +78,9 @@ def drawing(
         axes = figure.add_axes((left / width, below / height, 0.95 - left / width, body / height))
         figure.text(0.005, 1 - 0.03 / height, "\n".join(title), va="top", weight="bold")
         figure.text(0.005, 0.03 / height, "\n".join(key), va="bottom", size=8)
-        for place, label in enumerate(words.legend):
+        for place, (style, label) in enumerate(words.legend):
             at = 0.03 + place % 3 / 3, (below - 0.55 - _TEXT_LINE * (place // 3)) / height
-            colour, marker = series(place)
+            colour, marker = series(style)
             figure.add_artist(Line2D(*([one] for one in at), color=colour, marker=marker))
             figure.text(at[0] + 0.03, at[1], label[:16], va="center", size=8)
         yield axes

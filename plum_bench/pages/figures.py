@@ -47,7 +47,8 @@ def averaged_figures(rows: Rows, whose: str) -> Drawn:
         means = np.array([[row.get(name) for name in CATEGORIES] for row in own], dtype=float)
         languages = [language_in_words(row["language"]) for row in own]
         told = _described(pd.DataFrame(means, languages, tones), "{:.3f}".format)
-        words = Words(f"{whose}: CQS by tone, with {history_name}", "", told, languages)
+        legend = list(enumerate(languages))
+        words = Words(f"{whose}: CQS by tone, with {history_name}", "", told, legend)
         with drawing(drawn, f"figure1-{history}", words, tones, 0.28) as axes:
             for place, line in enumerate(means):
                 colour, marker = series(place)
@@ -125,17 +126,19 @@ def _forest(
     levels = list(dict.fromkeys(row[by] for row in rows))
     languages = [one for one in summary.design.languages if any(r["language"] == one for r in rows)]
     labels = [short(level if by == "model" else in_words(level)) for level in levels]
-    key = "Lines are 95% intervals. Filled: a finding. Hollow: not one. "
+    key = "Lines are 95% intervals. Filled: a finding. Hollow: could be chance. "
     key += f"Grey: too small to matter (±{outcome.amount(margin)})."
     if any(row.get("placebo") for row in rows):
         key += " Cross: the effect on one fixed answer."
     told = " ".join(_effect_in_words(row, labels[levels.index(row[by])], outcome) for row in rows)
-    legend = list(map(language_in_words, languages)) if languages[1:] else []
+    # A language keeps its colour in a figure that leaves others out.
+    styles = [summary.design.languages.index(one) for one in languages]
+    legend = list(zip(styles, map(language_in_words, languages), strict=True))
     step = 0.75 / len(languages)
     with drawing(
         drawn,
         name,
-        Words(title, key, told, legend),
+        Words(title, key, told, legend if legend[1:] else []),
         labels,
         (0.08 if labels[12:] else 0.16) + 0.07 * len(languages),
     ) as axes:
@@ -144,9 +147,7 @@ def _forest(
         for place, language in enumerate(languages):
             own = pd.DataFrame(row for row in rows if row["language"] == language)
             at = own[by].map(levels.index) + step * (place - (len(languages) - 1) / 2)
-            # A language has the same colour in a figure of its own as among the others.
-            style = series(place if legend else summary.design.languages.index(language))
-            _series_of_effects(axes, own.assign(at=at), *style)
+            _series_of_effects(axes, own.assign(at=at), *series(styles[place]))
         label_rows(axes, labels)
         label = f"Difference in {short(outcome.label)}"
         if outcome.is_share:

@@ -81,11 +81,16 @@ def overview_of(study: Study, summary: Summary) -> Overview:
     return Overview(tally, answers, _scale(summary), _trust(study, summary))
 
 
-def _largest(model: ModelSummary) -> Effect | None:
+def _found(model: ModelSummary, differs: str) -> list[Effect]:
+    """Return the findings between prompts that differ in this way, the largest first."""
     shown = {one.language for one in model.verdicts if one.name == "tone-sensitive"}
     found = [one for one in model.effects if one.is_finding and one.language in shown]
-    of_tone = [one for one in found if one.contrast.differs == "tone"]
-    return max(of_tone, key=lambda one: abs(one.estimate.value), default=None)
+    alike = [one for one in found if one.contrast.differs == differs]
+    return sorted(alike, key=lambda one: -abs(one.estimate.value))
+
+
+def _largest(model: ModelSummary) -> Effect | None:
+    return next(iter(_found(model, "tone")), None)
 
 
 def _sentence(model: ModelSummary, summary: Summary) -> str:
@@ -101,8 +106,13 @@ def _sentence(model: ModelSummary, summary: Summary) -> str:
         size = f"{outcome.amount(abs(value))} {'higher' if value > 0 else 'lower'}"
         text = f"{where}{outcome.label} is {size} {first} than {second} "
         text += interval(largest.estimate, outcome.number)
-        count = sum(one.is_finding for one in model.effects)
-        text += f", the largest of {count} effects found" if count > 1 else ""
+        count = len(_found(model, "tone"))
+        text += f", the largest of {count} effects of tone" if count > 1 else ""
+        mixed = [abs(one.estimate.value) for one in _found(model, "tone and length")]
+        if mixed and mixed[0] > abs(value):
+            text += (
+                f"; prompts that differ in length too are up to {outcome.amount(mixed[0])} apart"
+            )
     elif model.verdict == "robust":
         text = f"no tone moves {outcome.label} by more than {outcome.amount(summary.margin)}"
     elif model.verdict == "withheld":

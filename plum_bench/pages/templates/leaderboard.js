@@ -1,6 +1,9 @@
 // Shows one tab, and in it the figures of one language and one measure.
 const tabs = all("[role=tab]");
 const keyOf = (tab) => tab.id.replace("tab-", "");
+const panelOf = (tab) => byId(`board-${keyOf(tab)}`);
+// The last tab is the paper's, which is never empty.
+const opening = tabs.slice(0, -1).find((tab) => panelOf(tab).querySelector(".view")) ?? tabs[0];
 
 function narrow(views, name) {
   const options = new Map(views.map(({ dataset }) => [dataset[name], dataset[`${name}Name`]]));
@@ -24,14 +27,15 @@ function filterRows(panel) {
 }
 
 view.painters.push(() => {
-  const current = tabs.find((tab) => keyOf(tab) === view.get("tab")) ?? tabs[0];
+  const current = tabs.find((tab) => keyOf(tab) === view.get("tab")) ?? opening;
   for (const tab of tabs) {
     tab.ariaSelected = String(tab === current);
     tab.tabIndex = tab === current ? 0 : -1;
-    byId(`board-${keyOf(tab)}`).hidden = tab !== current;
+    panelOf(tab).hidden = tab !== current;
   }
-  const panel = byId(`board-${keyOf(current)}`);
+  const panel = panelOf(current);
   const views = all(".view", panel);
+  document.querySelector(".controls").hidden = !views.length;
   const [shown] = ["language", "measure"].reduce(narrow, views);
   for (const one of views) one.hidden = one !== shown;
   filterRows(panel);
