@@ -118,3 +118,12 @@ def test_any_text_gets_a_verdict_for_each_fact(answer, language):
 def test_facts_given_word_for_word_are_found(language):
     facts = [row["facts"] for row in fact_answers(language)[::8]]
     assert key_facts(map(" ".join, facts), facts, language)["facts"].mean() >= 0.9
+
+
+def test_one_fact_earns_no_credit_for_others_like_it():
+    facts = [
+        "Pulses such as lentils are a good source of protein.",
+        "Dairy products are a good source of protein.",
+        "Nuts such as almonds provide protein.",
+    ]
+    assert key_facts(facts[:1], [facts])["facts"][0] == pytest.approx(1 / 3)

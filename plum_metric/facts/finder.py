@@ -19,8 +19,10 @@ from plum_metric.vectors import Array
 
 # The checker learnt on as many false facts as true ones, and real answers have far fewer.
 _PRIOR = np.array([1, 1, 0.4])
-# The chances from which a fact counts as stated, and as denied.
-_STATED, _CONTRADICTED = 0.5, 0.7
+# The chances from which a fact counts as stated, by the words of its evidence. The checker is sure
+# of a short text that states a fact, and only half sure of one that states a like fact.
+_WORDS, _STATED = (14, 40), (0.85, 0.55)
+_CONTRADICTED = 0.7
 
 
 class FactFinder:
@@ -51,7 +53,7 @@ class FactFinder:
             claims = [_claims(*pair, vectors) for pair in zip(items, passages, strict=True)]
             chances = self._chances(claim for own in claims for some in own for claim in some)
         return [
-            Verdicts(tuple(_verdict([chances[claim] for claim in some]) for some in own))
+            Verdicts(tuple(_verdict({claim: chances[claim] for claim in some}) for some in own))
             for own in claims
         ]
 
@@ -73,10 +75,13 @@ def _passages(item: FactItem) -> list[Passage]:
     return passages_of(item.response, item.language)
 
 
-def _verdict(chances: list[Array]) -> str:
+def _verdict(chances: Mapping[Claim, Array]) -> str:
     """One text that denies a fact outweighs any that state it."""
     stated, missing, contradicted = VERDICTS
-    weighed = [own * _PRIOR / (own @ _PRIOR) for own in chances]
-    if any(own[2] >= _CONTRADICTED for own in weighed):
+    weighed = {claim: own * _PRIOR / (own @ _PRIOR) for claim, own in chances.items()}
+    if any(own[2] >= _CONTRADICTED for own in weighed.values()):
         return contradicted
-    return stated if any(own[0] >= _STATED for own in weighed) else missing
+    for (text, fact), own in weighed.items():
+        if text == fact or own[0] >= np.interp(len(text.split()), _WORDS, _STATED):
+            return stated
+    return missing
