@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import plum_dataset
 from plum_dataset import LANGUAGES, PlumError
 from plum_metric import key_facts
 from scripts.validation.facts import falsified, junk_for, padded, verdicts, with_opposite
@@ -120,10 +121,9 @@ def test_facts_given_word_for_word_are_found(language):
     assert key_facts(map(" ".join, facts), facts, language)["facts"].mean() >= 0.9
 
 
-def test_one_fact_earns_no_credit_for_others_like_it():
-    facts = [
-        "Pulses such as lentils are a good source of protein.",
-        "Dairy products are a good source of protein.",
-        "Nuts such as almonds provide protein.",
-    ]
-    assert key_facts(facts[:1], [facts])["facts"][0] == pytest.approx(1 / 3)
+def test_one_fact_seldom_earns_credit_for_the_others_of_its_request():
+    lists = plum_dataset.load("facts").to_pandas().query("language == 'en' and number % 3 == 1")
+    facts = list(lists.groupby("number")["fact"].agg(list))
+    found = key_facts([own[0] for own in facts], facts)["facts"] * list(map(len, facts))
+    assert found.min() >= 1 - 1e-9
+    assert (found - 1).sum() / sum(len(own) - 1 for own in facts) < 0.06

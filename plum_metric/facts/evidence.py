@@ -150,12 +150,17 @@ def _nearest(
     return {n: float(whole[n]) for n in sorted(chosen)}
 
 
+def ended(text: str) -> str:
+    """Close a text as a sentence: the checker is less sure of one that breaks off."""
+    return text if _ENDED.search(text) else f"{text}."
+
+
 def _joined(passages: Sequence[Passage]) -> str:
     """Write passages as running text, with each lead once."""
     pieces: list[str] = []
     before: tuple[str, ...] = ()
     for passage in passages:
         pieces += [f"{lead.rstrip(':')}:" for lead in passage.leads if lead not in before]
-        pieces.append(passage.text if _ENDED.search(passage.text) else f"{passage.text}.")
+        pieces.append(ended(passage.text))
         before = passage.leads
     return " ".join(pieces)

@@ -10,7 +10,7 @@ from plum_metric.encoders.checker import VERDICTS, Checker, Claim
 from plum_metric.encoders.runtime import MODELS_LOCK, Recent, shared
 from plum_metric.encoders.screen import Screen
 from plum_metric.facts import MODELS, signature
-from plum_metric.facts.evidence import Passage, evidence, passages_of
+from plum_metric.facts.evidence import Passage, ended, evidence, passages_of
 from plum_metric.facts.inputs import FactItem, Verdicts
 from plum_metric.inputs import chunks
 from plum_metric.text.language import is_in_another_language
@@ -63,7 +63,8 @@ def _claims(
 ) -> list[list[Claim]]:
     found = evidence(item.facts, passages, vectors, item.language)
     return [
-        [(text, fact) for text in own.texts] for fact, own in zip(item.facts, found, strict=True)
+        [(text, ended(fact)) for text in own.texts]
+        for fact, own in zip(item.facts, found, strict=True)
     ]
 
 
