@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plum_bench.analysis.effects import without_unreadable
+from plum_bench.analysis.effects import Effect, without_unreadable
 from plum_bench.analysis.findings import Finding
 from plum_bench.analysis.flips import ANOTHER_FRAME, flips
 from plum_bench.analysis.grid import VALUE, Grid
@@ -17,13 +17,13 @@ from plum_dataset.terms import TONE_FREE
 
 def caveats(grid: Grid, verdicts: Sequence[Verdict]) -> list[Finding]:
     """Say, for each language, how many answers flip, cannot be read, are invalid or are missing."""
-    flipped = flips(grid)
+    flipped, of_read = flips(grid), without_unreadable(grid)
     return [
         Finding(one.language, in_language(one.language, clause))
         for one in verdicts
         for clause in (
             *_flips(one, flipped, grid),
-            *_unreadable(one.language, grid),
+            *_unreadable(one.language, of_read, grid),
             *_gaps(grid, one),
         )
     ]
@@ -44,16 +44,14 @@ def _flips(verdict: Verdict, rows: Rows, grid: Grid) -> list[str]:
     ]
 
 
-def _unreadable(language: str, grid: Grid) -> list[str]:
+def _unreadable(language: str, of_read: Sequence[Effect], grid: Grid) -> list[str]:
     outcome, rows = grid.outcome, grid.rows[grid.rows["language"] == language]
     if not outcome.unread or outcome.unread not in rows or not rows[outcome.unread].any():
         return []
     rates = rows.groupby("category", observed=True)[outcome.unread].mean()
     by_tone = ", ".join(f"{tone} {percent(rate)}" for tone, rate in rates.items())
     clause = f"some replies have no answer that can be read, and count as wrong ({by_tone})"
-    first = next(
-        one for one in [*without_unreadable(grid), None] if not one or one.language == language
-    )
+    first = next((one for one in of_read if one.language == language), None)
     if first and first.estimate.testable:
         low, high = map(outcome.number, first.estimate.interval())
         clause += (

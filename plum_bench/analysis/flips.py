@@ -35,13 +35,8 @@ def flips(grid: Grid) -> Rows:
             if name != ANOTHER_FRAME:
                 frames = grid.frames_of([language], [neutral, name])
                 beyond = grid.estimate_of_share(lost + won - floor, frames=frames)
-                row |= dict(
-                    zip(
-                        ("beyond_wording", "low", "high"),
-                        (beyond.value, *beyond.interval()),
-                        strict=True,
-                    )
-                )
+                low, high = beyond.interval()
+                row |= {"beyond_wording": beyond.value, "low": low, "high": high}
             rows.append(row)
     return rows
 
