@@ -1,6 +1,8 @@
 """Packed generation gives what stock `generate` gives for one conversation at a time."""
 
 import random
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -24,11 +26,11 @@ EXTRAS = {
 }
 
 
-def tiny(architecture):
+def tiny(architecture, initializer_range=0.4):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 2, "head_dim": 8}
     sizes |= {"num_attention_heads": 4, "num_key_value_heads": 2, "vocab_size": VOCABULARY}
-    sizes |= {"initializer_range": 0.4, "tie_word_embeddings": False}
+    sizes |= {"initializer_range": initializer_range, "tie_word_embeddings": False}
     tokens = {"pad_token_id": 0, "bos_token_id": END, "eos_token_id": END}
     config = AutoConfig.for_model(architecture, **sizes, **tokens, **EXTRAS.get(architecture, {}))
     model = AutoModelForCausalLM.from_config(config).eval()
@@ -91,3 +93,37 @@ def test_samples_do_not_depend_on_how_many_rows_run_at_once(architecture):
     together = ours(model, conversations(2, 12), **sampling)
     assert together == ours(model, conversations(2, 12), 1, **sampling)
     assert together != ours(model, conversations(2, 12))
+
+
+def passes_of(model):
+    """A list that gains the number of tokens in each of the model's passes."""
+    passes = []
+    model.model.embed_tokens.register_forward_hook(lambda _, ids, __: passes.append(ids[0].numel()))
+    return passes
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gemma3_text"])
+def test_loops_are_run_through_in_few_passes_and_no_answer_changes(architecture):
+    """Weights this small give answers that loop, and now and then break out."""
+    model = tiny(architecture, initializer_range=0.08)
+    model.generation_config.eos_token_id = None
+    rows = [replace(row, limit=300) for row in conversations(3, 1)[3:8]]
+    expected = [stock(model, row)[0] for row in rows]
+    passes = passes_of(model)
+    assert [tokens for tokens, _ in ours(model, rows)] == expected
+    assert len(passes) < 300
+    wrongly_guessed = sum(passes) - sum(len(row.prompt) + 300 for row in rows)
+    assert wrongly_guessed > 0
+
+
+def test_even_the_first_rows_keep_within_the_free_memory(monkeypatch):
+    model = tiny("llama")
+    expected = ours(model, conversations(0, 16))
+    bytes_a_token = 2 * 2 * 16 * 4  # Keys and values, layers, their width, float32.
+    free = SimpleNamespace(available=2 * 50 * bytes_a_token)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: free)
+    rows = [Row(n, [2 + n] * 4, (), seed=n, limit=20) for n in range(12)]
+    passes = passes_of(model)
+    ours(model, rows, temperature=1.0)
+    assert max(passes) == 2 * 4  # Two rows of 24 tokens fit in half of it.
+    assert ours(model, conversations(0, 16)) == expected

@@ -4,6 +4,7 @@ Tensors are (heads, tokens, head size) unless a comment says otherwise.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -52,25 +53,25 @@ class Cohort:
         self._shared[layer.index] = pairs
         return _causal(layer, query, pairs)
 
-    def read_prompt(self, place: int, layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
-        """Attend from the rest of one row's prompt."""
+    def read(self, place: int, layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
+        """Attend from several tokens at the end of one row: the rest of its prompt, or a guess."""
         shared = self._shared.setdefault(layer.index, pairs[:, :, :0])
+        _, heads, count, size = pairs.shape
         if layer.index not in self._own:
-            _, heads, _, size = pairs.shape
             shape = 2, len(self.rows), heads, self._columns + _GROWTH, size
             self._own[layer.index] = pairs.new_zeros(shape)
-        self._own[layer.index][:, place, :, self._padding[place] : self._columns] = pairs
-        return _causal(layer, query, torch.cat([shared, pairs], dim=2))
+        own = self._own[layer.index][:, place, :, self._padding[place] : self._columns]
+        own[:, :, -count:] = pairs
+        return _causal(layer, query, torch.cat([shared, own], dim=2))
 
-    def advance(self) -> None:
-        """Open the column for each row's latest token."""
-        self._columns += 1
+    def advance(self, columns: int) -> None:
+        """Open columns for each row's latest tokens, or take back those of a wrong guess."""
+        self._columns += columns
         self._masks.clear()
         for index, own in self._own.items():
-            if own.shape[3] < self._columns:
-                self._own[index] = torch.nn.functional.pad(
-                    own[:, : len(self.rows)], (0, 0, 0, _GROWTH)
-                )
+            if (missing := self._columns - own.shape[3]) > 0:
+                room = (0, 0, 0, missing + _GROWTH)
+                self._own[index] = torch.nn.functional.pad(own[:, : len(self.rows)], room)
 
     def step(self, layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
         """Attend from each row's latest token; the tokens are in the order of the rows."""
@@ -99,6 +100,13 @@ class Cohort:
                 self.rows[place], self._padding[place] = row, padding
                 for own in self._own.values():
                     own[:, place] = own[:, len(self.rows)]
+
+    def copy_of_row(self, place: int) -> "Cohort":
+        """Return a cohort of one of the rows, which can then advance at a pace of its own."""
+        lone = copy(self)
+        lone.rows, lone._padding, lone._masks = [self.rows[place]], [self._padding[place]], {}
+        lone._own = {index: own[:, place, None].clone() for index, own in self._own.items()}
+        return lone
 
     def _mask(self, window: int | None, like: Tensor) -> Tensor:
         """Return (rows, 1, keys): minus infinity for padding and for keys outside the window."""

@@ -4,10 +4,12 @@ The model's own layers run on the tokens of many rows laid end to end. Only atte
 through transformers' interface for that, so that each token sees its own conversation alone.
 """
 
+import operator
 from collections import Counter, deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice, takewhile
 from typing import Any
 
 import psutil
@@ -16,6 +18,7 @@ from torch import Tensor
 from transformers import AttentionInterface
 
 from plum_bench.backends.decoding.cohort import Cohort, Layer
+from plum_bench.backends.decoding.loops import guess
 from plum_bench.backends.decoding.rows import Finish, Row, perturbed
 from plum_bench.study.settings import Settings
 
@@ -29,7 +32,10 @@ _COHORT_ROWS = 32
 # Each cohort costs a few operations a layer, however few of its rows are left.
 _COHORTS_AT_ONCE = 8
 _FEWEST_SHARING = 3
-_PROMPT_TOKENS_AT_ONCE = 1024
+_TOKENS_AT_ONCE = 1024
+# A row is in a loop once this many of its next tokens can be guessed.
+_LOOP_TOKENS = 16
+_GUESS_TOKENS = 128
 _ATTENTION = "plum_packed"
 
 
@@ -47,46 +53,57 @@ def decode(
 ) -> None:
     """Generate, starting the next cohort whenever there is room for it."""
     model.set_attn_implementation(_ATTENTION)
-    waiting = deque(_cohorts(rows, min(at_once, _COHORT_ROWS)))
     room = _tokens_that_fit(model)
+    waiting = deque(_cohorts(rows, min(at_once, _COHORT_ROWS), room))
 
     def fit(cohorts: list[Cohort]) -> bool:
         return (
-            len(cohorts) <= _COHORTS_AT_ONCE
+            sum(len(cohort.rows) > 1 for cohort in cohorts) <= _COHORTS_AT_ONCE
             and sum(len(cohort.rows) for cohort in cohorts) <= at_once
             and sum(cohort.most_tokens for cohort in cohorts) <= room
         )
 
-    def choose(cohorts: list[Cohort], logits: Tensor) -> None:
-        every_row = [row for cohort in cohorts for row in cohort.rows]
-        tokens = iter(perturbed(logits, every_row, settings).argmax(-1).tolist())
-        ends = model.generation_config.eos_token_id
-        for cohort in cohorts:
-            cohort.keep([row.take(next(tokens), ends, finish) for row in cohort.rows])
+    def take(row: Row, token: int) -> bool:
+        return row.take(token, model.generation_config.eos_token_id, finish)
 
     active: list[Cohort] = []
     with torch.inference_mode():
         while waiting or active:
             if waiting and (not active or fit([*active, waiting[0]])):
-                active.append(waiting.popleft())
-                choose(active[-1:], _read_prompts(model, active[-1]))
+                active.append(cohort := waiting.popleft())
+                tokens = _chosen(_read_prompts(model, cohort), cohort.rows, settings)
+                cohort.keep(list(map(take, cohort.rows, tokens)))
             else:
-                choose(active, _step(model, active))
+                _step(model, active, settings, take)
+            if not settings.temperature:
+                active += [lone for cohort in active for lone in _part_with_loops(cohort)]
             active = [cohort for cohort in active if cohort.rows]
 
 
-def _cohorts(rows: Sequence[Row], size: int) -> list[Cohort]:
+def _cohorts(rows: Sequence[Row], most_rows: int, room: float) -> Iterator[Cohort]:
     """Group rows by history, and like lengths together. Rare histories make one group."""
     sharing = Counter(row.history for row in rows)
     groups: dict[Hashable, list[Row]] = {}
     for row in sorted(rows, key=lambda row: len(row.prompt)):
         common = sharing[row.history] >= _FEWEST_SHARING
         groups.setdefault(row.history if common else None, []).append(row)
-    return [
-        Cohort(group[start : start + size])
-        for group in groups.values()
-        for start in range(0, len(group), size)
-    ]
+    for group in groups.values():
+        while group:
+            size = most_rows
+            while size > 1 and Cohort(group[:size]).most_tokens > room:
+                size -= 1
+            yield Cohort(group[:size])
+            del group[:size]
+
+
+def _part_with_loops(cohort: Cohort) -> list[Cohort]:
+    """Give each row that has begun to loop a cohort of its own, in which it can run ahead."""
+    if len(cohort.rows) < 2:
+        return []
+    stays = [len(guess(row.generated, _LOOP_TOKENS)) < _LOOP_TOKENS for row in cohort.rows]
+    lone = [cohort.copy_of_row(place) for place, stay in enumerate(stays) if not stay]
+    cohort.keep(stays)
+    return lone
 
 
 def _tokens_that_fit(model: Any) -> float:
@@ -107,9 +124,9 @@ def _read_prompts(model: Any, cohort: Cohort) -> Tensor:
         _forward(model, [_Span(cohort.prefix, range(start), cohort.read_prefix)], keep=1)
     passes: list[list[_Span]] = [[]]
     for place, row in enumerate(cohort.rows):
-        if sum(len(span.tokens) for span in passes[-1]) >= _PROMPT_TOKENS_AT_ONCE:
+        if sum(len(span.tokens) for span in passes[-1]) >= _TOKENS_AT_ONCE:
             passes.append([])
-        attend = partial(cohort.read_prompt, place)
+        attend = partial(cohort.read, place)
         passes[-1].append(_Span(row.prompt[start:], range(start, len(row.prompt)), attend))
     logits = []
     for spans in passes:
@@ -118,14 +135,41 @@ def _read_prompts(model: Any, cohort: Cohort) -> Tensor:
     return torch.cat(logits)
 
 
-def _step(model: Any, cohorts: list[Cohort]) -> Tensor:
-    """Return the logits after each row's latest token."""
-    spans = []
-    for cohort in cohorts:
-        cohort.advance()
-        positions = [len(row.prompt) + len(row.generated) - 1 for row in cohort.rows]
-        spans.append(_Span([row.generated[-1] for row in cohort.rows], positions, cohort.step))
-    return _forward(model, spans)
+def _step(
+    model: Any, cohorts: list[Cohort], settings: Settings, take: Callable[[Row, int], bool]
+) -> None:
+    """Give each row its next token, and a lone greedy row as many as were guessed right."""
+    spare = 0 if settings.temperature else min(_GUESS_TOKENS, _TOKENS_AT_ONCE // len(cohorts))
+    spans = [_next_span(cohort, spare) for cohort in cohorts]
+    every_row = [row for cohort in cohorts for row in cohort.rows]
+    tokens = iter(_chosen(_forward(model, spans), every_row, settings))
+    for cohort, span in zip(cohorts, spans, strict=True):
+        chosen = list(islice(tokens, len(span.tokens)))
+        if len(cohort.rows) > 1:
+            cohort.keep(list(map(take, cohort.rows, chosen)))
+            continue
+        guessed = span.tokens[1:]
+        right = len(list(takewhile(bool, map(operator.eq, guessed, chosen))))
+        cohort.advance(right - len(guessed))
+        cohort.keep([all(take(cohort.rows[0], token) for token in chosen[: right + 1])])
+
+
+def _next_span(cohort: Cohort, most_guessed: int) -> _Span:
+    """Open the columns for each row's latest token, and for what may follow a lone row's."""
+    tokens = [row.generated[-1] for row in cohort.rows]
+    positions = [len(row.prompt) + len(row.generated) - 1 for row in cohort.rows]
+    row, *others = cohort.rows
+    left = row.limit - len(row.generated) - 1
+    guessed = [] if others else guess(row.generated, min(most_guessed, left))
+    cohort.advance(1 + len(guessed))
+    if not guessed:
+        return _Span(tokens, positions, cohort.step)
+    following = range(positions[0], positions[0] + 1 + len(guessed))
+    return _Span(tokens + guessed, following, partial(cohort.read, 0))
+
+
+def _chosen(logits: Tensor, rows: Sequence[Row], settings: Settings) -> list[int]:
+    return perturbed(logits, rows, settings).argmax(-1).tolist()
 
 
 def _forward(model: Any, spans: list[_Span], keep: Tensor | int = 0) -> Tensor:

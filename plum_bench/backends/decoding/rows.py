@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -22,10 +21,12 @@ class Row:
     seed: int
     limit: int
     generated: list[int] = field(default_factory=list)
+    _generator: torch.Generator | None = field(default=None, init=False)
 
-    @cached_property
-    def generator(self) -> torch.Generator:
-        return torch.Generator().manual_seed(self.seed)
+    def uniform(self, count: int, device: torch.device) -> Tensor:
+        """Draw the row's next random numbers where they are needed, since moving them is slow."""
+        self._generator = self._generator or torch.Generator(device).manual_seed(self.seed)
+        return torch.rand(count, generator=self._generator, device=device)
 
     def take(self, token: int, end_tokens: Sequence[int] | None, finish: "Finish") -> bool:
         """Add a token, and return whether the row goes on."""
@@ -62,5 +63,5 @@ def perturbed(logits: Tensor, rows: Sequence[Row], settings: Settings) -> Tensor
     ):
         if value:
             scores = warper(value)(None, scores)
-    uniform = torch.stack([torch.rand(scores.shape[1], generator=row.generator) for row in rows])
-    return scores - (-uniform.log()).log().to(scores.device)
+    uniform = torch.stack([row.uniform(scores.shape[1], scores.device) for row in rows])
+    return scores - (-uniform.log()).log()
