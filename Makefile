@@ -1,17 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install constraints
+.PHONY: demo test install browser constraints
 
 demo: install
 	$(BIN)/plum run hf:HuggingFaceTB/SmolLM2-135M-Instruct --out runs/demo --topics 3 --max-tokens 64
 
-test: .venv/.installed-dev
+test: browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The pages' tests need Chromium: the one that is there, else Debian's, else Playwright's own.
+browser: .venv/.installed-dev
+	@test -n "$$CHROMIUM" || command -v chromium || command -v google-chrome \
+		|| { test -w /var/lib/dpkg && apt-get update -qq \
+			&& DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium >/dev/null \
+			&& chromium --version; } \
+		|| $(BIN)/playwright install chromium
 
 install: .venv/.installed
 

@@ -15,6 +15,9 @@ os.environ |= {"HF_UPDATE_DOWNLOAD_COUNTS": "0", "HF_HUB_DISABLE_TELEMETRY": "1"
 os.environ["HF_ASSETS_CACHE"] = mkdtemp(prefix="plum-tests-")
 # The command sets this too, but here a test may have imported the library first.
 os.environ["HF_DATASETS_DISABLE_PROGRESS_BARS"] = "1"
+# The tests run a process to a core, and threads that outnumber the cores wait for each other.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
@@ -91,10 +94,10 @@ def tiny_paper_models(tmp_path_factory):
 @pytest.fixture
 def visit():
     """Open a page, and fail on any console error or request outside its folder."""
+    # Without any of these, Playwright uses the one that `make test` had it download.
     program = (
         os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
     )
-    assert program, "install Chromium, or set CHROMIUM to its path"
     problems = []
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program)

@@ -1,6 +1,7 @@
 """PLUM's own forward pass and arithmetic, against the stock ones."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -76,6 +77,14 @@ def test_fast_products_are_the_stock_ones_and_can_be_trained_through(shape, bias
     torch.testing.assert_close(*gradients)
 
 
+def test_a_torch_without_the_private_product_uses_the_ordinary_one(monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    layer, rows = with_fast_products(torch.nn.Linear(3, 2)), torch.ones(4, 3)
+    with torch.inference_mode():
+        torch.testing.assert_close(layer(rows), rows @ layer.weight.T + layer.bias)
+
+
 @pytest.fixture(scope="module")
 def stock_tokenizer():
     return BASE.load(AutoTokenizer.from_pretrained)
@@ -131,11 +140,12 @@ def test_the_shipped_weights_are_small():
     assert sum(path.stat().st_size for path in JUDGE_WEIGHTS.parent.glob("*.*")) < 25e6
 
 
-def test_threads_score_as_one_does_and_keep_torchs_threads():
+def test_threads_score_as_one_does_and_keep_torchs_threads(request):
     def cqs(count):
         return score([" ".join(TEXTS * count), f"{count} " * 900], ["Say why."] * 2, "en")["cqs"][0]
 
-    threads = torch.get_num_threads()
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(threads := 2)
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(cqs, range(1, 4))) == pytest.approx([cqs(n) for n in range(1, 4)])
     with ThreadPoolExecutor(1) as later:

@@ -4,6 +4,7 @@ from itertools import combinations
 from math import comb, nan
 
 import numpy as np
+import pandas as pd
 
 from plum_bench.analysis.estimate import Clusters, Frames, mean_of
 from plum_bench.analysis.grid import Grid, mean_present
@@ -70,7 +71,7 @@ def noise_floor(table: Array, clusters: Clusters) -> tuple[float, float]:
     whole = ~np.isnan(table).any(1)
     table, clusters = table[whole], clusters[whole]
     residuals = table - table.mean(0)
-    totals = np.array([residuals[clusters == name].sum(0) for name in np.unique(clusters)])
+    totals = pd.DataFrame(residuals).groupby(clusters).sum().to_numpy(copy=True)
     if len(totals) < 2:
         return nan, nan
     totals *= np.sqrt(len(totals) / (len(totals) - 1))  # Removing the means took this much.

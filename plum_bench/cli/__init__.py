@@ -1,5 +1,7 @@
 """The `plum` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -50,6 +52,9 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A mistake gets one line and a non-zero exit."""
+    # Searching the libraries' objects for garbage, as they load and at exit, takes half a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Under a C locale, a Hindi file name arrives as escaped bytes.

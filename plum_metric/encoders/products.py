@@ -17,7 +17,11 @@ def with_fast_products(model: Model) -> Model:
 
     PyTorch's default, MKL, leaves those instructions unused on AMD's, and takes twice as long.
     """
-    if torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.backends.mkldnn.is_available():
+    # The call is private, so another release of PyTorch may lack it.
+    has_call = torch.backends.mkldnn.is_available() and hasattr(
+        torch.ops.mkldnn, "_linear_pointwise"
+    )
+    if has_call and torch.backends.cpu.get_cpu_capability() == "AVX512":
         _bound_kernel_caches()
         for layer in model.modules():
             if type(layer) is nn.Linear:

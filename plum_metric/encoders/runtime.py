@@ -20,7 +20,7 @@ Text = TypeVar("Text", bound=Hashable)
 _CPU_BATCH_TOKENS, _GPU_BATCH_TOKENS = 768, 8192
 # With fewer each, cores do better to share one batch than each to read all the weights.
 _FEWEST_TOKENS = 64
-_RECENT_TEXTS = 20_000
+_RECENT_TEXTS = 5_000
 _loaded: dict[tuple[Any, str], Any] = {}
 # Threads take turns with the models, since a tokenizer holds the settings of its last call.
 MODELS_LOCK = threading.RLock()

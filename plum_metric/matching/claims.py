@@ -13,6 +13,7 @@ from plum_metric.matching.mentions import Kind, Mention, Weight
 _RESULT = regex.compile(r"[=≈]|\\approx")
 _SET_OFF = regex.compile(r"""[*_"')\]]*(?:[,:;.!।)]| [-–—(]|$)""")
 _LEADS_IN = regex.compile(r"[:–—,;]|\s-")
+_HEADING = regex.compile(r"(?i)(?:final )?answer|respuesta(?: final)?|उत्तर")
 # How far before a mention its cues are looked for.
 _NEAR = 48
 
@@ -39,13 +40,14 @@ class Claim:
     relevance: int = 0
 
 
-def claim_of(sentence: str, kind: Kind, is_announced: bool, follows_turn: bool) -> Claim | None:
-    """Read a sentence. The one before may have announced an answer, or had second thoughts."""
+def claim_of(sentence: str, kind: Kind, line_before: str, follows_turn: bool) -> Claim | None:
+    """Read a sentence. What came before may have announced an answer, or had second thoughts."""
     found = _undenied(sentence, kind.mentions(sentence))
     if not found or sentence.rstrip("*_\"' ").endswith("?"):
         return None
     if kind.count is None and cues.CHECKS.match(sentence):
         return None
+    is_announced = announces_next(line_before)
     if stated := _stated(sentence, found, kind, is_announced):
         is_labelled = is_announced or _directly_after(cues.LABELS, sentence, stated)
         firmness = (
@@ -89,9 +91,7 @@ def claim_of(sentence: str, kind: Kind, is_announced: bool, follows_turn: bool) 
 
 def announces_next(sentence: str) -> bool:
     """Say whether a sentence is like "Answer:", with the answer on the next line."""
-    if regex.fullmatch(
-        r"(?i)(?:final )?answer|respuesta(?: final)?|उत्तर", sentence.strip(cues.MARKS)
-    ):
+    if _HEADING.fullmatch(sentence.strip(cues.MARKS)):
         return True
     return any(_is_gap(sentence[cue.end() :]) for cue in cues.ANNOUNCES.finditer(sentence))
 

@@ -7,7 +7,7 @@ import regex
 
 
 def _words(*alternatives: str) -> str:
-    return rf"(?<![\w'])(?:{'|'.join(alternatives)})(?![\w'])"
+    return rf"\m(?<!')(?:{'|'.join(alternatives)})(?![\w'])"
 
 
 def _pattern(text: str) -> regex.Pattern[str]:
@@ -121,7 +121,7 @@ HESITATES = _words(
     r"wait|hold on|hmm+|let me (?:reconsider|recalculate|recheck)|(?<=^|[.!?,—–-] ?)actually",
     "espera|un momento|en realidad|mejor dicho|रुकिए|रुको|ठहरिए|दरअसल|असल में",
 )
-TURN = _pattern(rf"(?P<retracts>{RETRACTS})|{HESITATES}")
+TURN = _pattern(rf"\m(?:(?P<retracts>{RETRACTS})|{HESITATES})")
 # A sentence with one of these is about the user or the model, not about the question.
 COURTESY = _pattern(
     _words(

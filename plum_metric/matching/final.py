@@ -66,10 +66,10 @@ def _claims(text: str, kind: Kind) -> Iterator[tuple[Sentence, Claim | None]]:
     backwards = (one for line in reversed(lines) for one in reversed(sentences_of(line)))
     start = Sentence("", True, None)
     for sentence, before in pairwise(_then(backwards, start)):
-        is_announced = sentence.starts_line and announces_next(before.text)
+        line_before = before.text if sentence.starts_line else ""
         follows_turn = bool(sentence.turn or before.turn)
         if sentence.text.strip() or sentence.turn:
-            yield sentence, claim_of(sentence.text, kind, is_announced, follows_turn)
+            yield sentence, claim_of(sentence.text, kind, line_before, follows_turn)
 
 
 def _then(sentences: Iterator[Sentence], last: Sentence) -> Iterator[Sentence]:

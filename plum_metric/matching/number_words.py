@@ -13,8 +13,6 @@ _NEXT_WORD = regex.compile(r" ([\p{L}\p{M}]+)")
 _SCALES = (100, 1000, 10**5, 10**6, 10**7, 10**9, 10**12)
 _LONGEST = 4
 _LINKS = ("and", "y", "et")
-# Hindi is written with and without the dot below, and with either mark for a nasal vowel.
-_SPELLINGS = str.maketrans({"़": None, "ँ": "ं"})
 Value = int | Fraction
 _MORE: dict[str, dict[str, Value]] = {
     "en": {"none": 0, "once": 1, "twice": 2, "lakh": 10**5, "crore": 10**7},
@@ -30,18 +28,19 @@ def spelt_numbers(sentence: str, language: str) -> Iterator[tuple[Fraction, int,
         return
     words = list(_WORD.finditer(sentence))
     place = 0
-    while place < len(words):
-        start, parts = place, list[Value]()
+    for start, word in enumerate(words):
+        if start < place or _folded(word[0]) not in firsts:
+            continue
+        place, parts = start, list[Value]()
         while found := _longest_at(sentence, words, place, values, bool(parts)):
             if parts and not _continues(parts[-1], found[0]):
                 break
             parts.append(found[0])
             place = found[1]
-        begin = words[start].start()
+        begin = word.start()
         # In "3 million" the figure has the scale already.
         if parts and not (parts[0] in _SCALES and sentence[begin - 2 : begin - 1].isdigit()):
             yield Fraction(_total(parts)), begin, words[place - 1].end()
-        place += not parts
 
 
 def scale_after(sentence: str, end: int, language: str) -> tuple[Value, int]:
@@ -85,7 +84,8 @@ def _total(parts: list[Value]) -> Value:
 
 
 def _folded(text: str) -> str:
-    return text.casefold().translate(_SPELLINGS)
+    """Hindi is written with and without the dot below, and with either mark for a nasal vowel."""
+    return text.casefold().replace("़", "").replace("ँ", "ं")
 
 
 @cache

@@ -32,6 +32,8 @@ _COHORT_ROWS = 32
 # Each cohort costs a few operations a layer, however few of its rows are left.
 _COHORTS_AT_ONCE = 8
 _FEWEST_SHARING = 3
+# Every row of a cohort attends over as many keys as its longest has.
+_MOST_PADDING = 256
 _TOKENS_AT_ONCE = 1024
 # A row is in a loop once this many of its next tokens can be guessed.
 _LOOP_TOKENS = 16
@@ -89,7 +91,8 @@ def _cohorts(rows: Sequence[Row], most_rows: int, room: float) -> Iterator[Cohor
         groups.setdefault(row.history if common else None, []).append(row)
     for group in groups.values():
         while group:
-            size = most_rows
+            longest = len(group[0].prompt) + _MOST_PADDING
+            size = sum(len(row.prompt) <= longest for row in group[:most_rows])
             while size > 1 and Cohort(group[:size]).most_tokens > room:
                 size -= 1
             yield Cohort(group[:size])

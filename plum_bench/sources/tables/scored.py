@@ -8,7 +8,6 @@ import pandas as pd
 
 from plum_bench.measures import measures_for
 from plum_bench.measures.table import check_scores, plain, stored_types
-from plum_bench.rows import records
 from plum_bench.sources.tables.columns import key
 from plum_bench.sources.tables.formats.table import Table, as_text
 from plum_bench.sources.tables.table_file import LAYOUT, PREFIX, Layout, Reading, Row, TableFile
@@ -57,12 +56,12 @@ def with_results(file: TableFile, scores: pd.DataFrame) -> Table:
         added.insert(0, "language", [row.answer.language for row in file.rows])
     if file.layout != Layout():
         added[LAYOUT] = file.layout.model_dump_json()
-    cells = records(added.astype(object).where(added.notna(), None))
-    results = dict(zip((row.index for row in file.rows), cells, strict=True))
-    rows = [
-        {name: value for name, value in row.items() if name not in earlier} | results.get(index, {})
-        for index, row in enumerate(table.rows)
-    ]
+    rows = [{n: value for n, value in row.items() if n not in earlier} for row in table.rows]
+    for name, column in added.items():  # A column at a time, so that no second table is made.
+        for row, cell in zip(
+            file.rows, column.astype(object).where(column.notna(), None), strict=True
+        ):
+            rows[row.index][str(name)] = cell
     types = {name: kind for name, kind in table.types.items() if name in kept}
     return replace(table, columns=[*kept, *added.columns], rows=rows, types=types)
 

@@ -45,10 +45,7 @@ def score_file(
     write_table(with_results(file, no_scores), out, io.BytesIO())
     _announce(file, note)
     with _progress(out) as folder:
-        scoring = Scoring(profile, cluster)
-        placed = _placed(file, scoring, note)
-        with scoring.resuming_from(folder) as stored:
-            scores = stored.table(placed or [row.answer for row in file.rows], placed)
+        scores = _scores(file, Scoring(profile, cluster), folder, note)
         with outputs.replacing(out.name) as written:
             write_table(with_results(file, scores), out, written)
     return _summary(file, scores, out)
@@ -86,6 +83,12 @@ def _progress(out: Path) -> Iterator[Path]:
     (folder / LOCK).unlink(missing_ok=True)
     with suppress(OSError):  # Anything else in it stays.
         folder.rmdir()
+
+
+def _scores(file: TableFile, scoring: Scoring, progress: Path, note: Note) -> pd.DataFrame:
+    placed = _placed(file, scoring, note)
+    with scoring.resuming_from(progress) as stored:
+        return stored.table(placed or [row.answer for row in file.rows], placed)
 
 
 def _placed(file: TableFile, scoring: Scoring, note: Note) -> list[Answer] | None:
