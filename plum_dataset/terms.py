@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-LANGUAGES = ("en", "hi", "es")
 LANGUAGE_NAMES = {"en": "English", "hi": "Hindi", "es": "Spanish"}
+LANGUAGES = tuple(LANGUAGE_NAMES)
 CATEGORIES = ("POP", "NEP", "POI", "NEI", "BAL")
 HISTORIES = ("RAW", "POL", "IMP")
 

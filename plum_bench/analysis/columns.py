@@ -1,5 +1,7 @@
 """From a study to each model's grid, with the columns that the analysis derives."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -17,6 +19,8 @@ UNREADABLE = "unreadable"
 def grids_of(study: Study, outcome: Outcome, baseline: str | None = None) -> dict[str, Grid]:
     """Return a grid per model, of the answers that have a value."""
     one_signature(study, outcome)
+    # The `paper` profile, or an earlier release, may have fewer than today's default.
+    outcome = replace(outcome, parts=tuple(one for one in outcome.parts if one in study.answers))
     every = _derived(study.answers, outcome)
     if set(FRAMED) <= set(study.answers):
         every = _without_retests(every, _floats(study.answers["retest"]) > 0)

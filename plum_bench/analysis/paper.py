@@ -11,7 +11,7 @@ from plum_bench.analysis.hypothesis_intervals import IntervalVerdicts
 from plum_bench.analysis.means import CELL, margin
 from plum_bench.rows import Rows
 from plum_dataset import CATEGORIES
-from plum_metric import COMPONENTS
+from plum_metric.components import PAPERS_COMPONENTS
 
 # A literal reading of a few topics' means would be a reading of noise.
 FEWEST_TOPICS = 20
@@ -31,7 +31,7 @@ def paper_tables(cells: pd.DataFrame, grids: Mapping[str, Grid] | None = None) -
 def _best_components(cells: pd.DataFrame) -> Rows:
     if cells.empty:
         return []
-    best = {name: cells.iloc[cells[name].argmax()] for name in COMPONENTS}
+    best = {name: cells.iloc[cells[name].argmax()] for name in PAPERS_COMPONENTS}
     return [
         {"component": name} | {key: cell[key] for key in CELL} | {"score": cell[name]}
         for name, cell in best.items()

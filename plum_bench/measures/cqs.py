@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from plum_bench.measures.measure import Measure, Tolerance, Values, signature_name
@@ -16,7 +17,7 @@ from plum_metric import COMPONENTS, SCORES
 from plum_metric.bundled import find_prompt
 from plum_metric.components import DELIVERED
 from plum_metric.inputs import Item, make_item
-from plum_metric.profiles import PROFILES, Profile
+from plum_metric.profiles import PROFILES, Profile, columns_under
 
 if TYPE_CHECKING:
     from plum_metric.scorer import Scorer
@@ -56,7 +57,7 @@ class Cqs(Measure):
         return self._profile.signature()
 
     def columns_under(self, signature: str) -> list[str]:
-        return [*SCORES, DELIVERED] if _has_delivered(signature) else list(SCORES)
+        return list(columns_under(signature))
 
     def load(self) -> None:
         from plum_metric.scorer import Scorer
@@ -82,10 +83,14 @@ class Cqs(Measure):
 
     def faults(self, scores: pd.DataFrame) -> dict[str, "pd.Series[bool]"]:
         figures = scores.reindex(columns=[*SCORES, DELIVERED, self.placebo_column])
-        factor = figures[DELIVERED].where(scores["signature"].map(_has_delivered), 1)
-        due = figures[list(COMPONENTS)].mean(axis=1, skipna=False) * factor
+        due = pd.Series(np.nan, scores.index)
+        for signature, rows in figures.groupby(scores["signature"]):
+            own = rows[list(columns_under(signature))]
+            mean = own[own.columns.intersection([*COMPONENTS])].mean(axis=1, skipna=False)
+            due[rows.index] = mean * own.get(DELIVERED, 1)
         return {
-            "a score outside -1 to 1": (figures.abs() > 1 + 1e-6).any(axis=1) | (factor < 0),
+            "a score outside -1 to 1": (figures.abs() > 1 + 1e-6).any(axis=1)
+            | (figures[DELIVERED] < 0),
             "a CQS that does not follow from its components": ~(
                 (scores["cqs"] - due).abs() <= 1e-6
             ),
@@ -107,7 +112,3 @@ class Cqs(Measure):
             if answer.on_grid and not answer.frame:
                 contexts = tone_free_questions(answer.language, answer.number)
         return make_item(answer.scored_text, prompt, answer.language, contexts, request)
-
-
-def _has_delivered(signature: object) -> bool:
-    return not str(signature).startswith(("profile:paper-", "profile:multilingual-1|"))

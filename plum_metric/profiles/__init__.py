@@ -1,5 +1,6 @@
 """A profile is a version, its models by role, and a reader that runs them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from plum_dataset.checkpoint import (
 )
 from plum_metric import weights
 from plum_metric.bundled import bundled_hash
-from plum_metric.components import COMPONENTS, DELIVERED
+from plum_metric.components import ADDED_IN_VERSION, DELIVERED, PAPERS_COMPONENTS
 
 DEFAULT_PROFILE = "multilingual"
 
@@ -32,7 +33,11 @@ class Profile:
     tone_free: bool
     models: Mapping[str, Checkpoint]
     files: tuple[Path, ...] = ()
-    columns: tuple[str, ...] = ("cqs", *COMPONENTS)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Name its scores."""
+        return _columns(self.name, self.version)
 
     def signature(self) -> str:
         """Name the profile, its models and weights, the precision and any text that it reads."""
@@ -58,7 +63,6 @@ PROFILES = {
                 "judge": weights.BASE,
             },
             files=weights.FILES,
-            columns=("cqs", *COMPONENTS, DELIVERED),
         ),
         Profile(
             "paper",
@@ -100,6 +104,19 @@ PROFILES = {
 def is_signature(value: object) -> bool:
     """Say whether a table's cell holds a signature."""
     return isinstance(value, str) and value.startswith("profile:") and "|precision:" in value
+
+
+def columns_under(signature: object) -> tuple[str, ...]:
+    """Name the scores that go with a signature, which may be an earlier release's."""
+    named = re.match(r"profile:(\w+)-(\d{1,9})\|", str(signature))
+    return _columns(named[1], int(named[2])) if named else PROFILES[DEFAULT_PROFILE].columns
+
+
+def _columns(profile: str, version: int) -> tuple[str, ...]:
+    if profile == "paper" or version == 1:
+        return "cqs", *PAPERS_COMPONENTS
+    added = (name for name, first in ADDED_IN_VERSION.items() if first <= version)
+    return "cqs", *PAPERS_COMPONENTS, *added, DELIVERED
 
 
 def find_profile(name: str, models: Replacements | None = None) -> Profile:

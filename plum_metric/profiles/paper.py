@@ -26,7 +26,7 @@ from plum_metric.text.markdown import Unit, parse, prose_places
 from plum_metric.vectors import Array, sigmoid
 
 CLUSTERS = 5
-# In the order of `COMPONENTS`.
+# In the order of `PAPERS_COMPONENTS`.
 _FORMULAS = (
     coherence.paper,
     clarity.paper,

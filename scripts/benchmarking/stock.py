@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer, pipeline
 
 from plum_dataset.checkpoint import Checkpoint
-from plum_metric import COMPONENTS
+from plum_metric.components import PAPERS_COMPONENTS
 from plum_metric.components.readability import paper as readability
 from plum_metric.encoders.judge import LAYERS
 from plum_metric.profiles import PROFILES
@@ -50,7 +50,7 @@ class PapersPipeline:
 
     def score(self, rows: list[Row]) -> pd.DataFrame:
         """Return the eight components of each answer."""
-        return pd.DataFrame(map(self._components, rows), columns=COMPONENTS)
+        return pd.DataFrame(map(self._components, rows), columns=PAPERS_COMPONENTS)
 
     def _components(self, row: Row) -> list[Any]:
         answer, prompt = normalize(row["response"]), normalize(row["prompt"])

@@ -17,7 +17,7 @@ from plum_bench.analysis.means import margins
 from plum_bench.analysis.paper import paper_tables
 from plum_bench.rows import Rows, as_json, records
 from plum_dataset.terms import CATEGORIES, IMPOLITE, LANGUAGE_NAMES, POLITE
-from plum_metric import COMPONENTS
+from plum_metric.components import PAPERS_COMPONENTS
 
 # Each printed table, with the columns that identify a row.
 _PRINTED = {
@@ -54,7 +54,8 @@ def recompute() -> Recomputed:
 def model_means(language: str) -> Rows:
     """Return each of the paper's models with its level and its loss to rudeness, the best first.
 
-    For any other name than a language's, the loss is the largest of the three.
+    For any other name than a language's, the loss is the largest of the three. A language that
+    the paper lacks has no rows.
     """
     cells, rows = _read("cells"), []
     cells = cells[cells["language"] == language] if language in LANGUAGE_NAMES else cells
@@ -116,7 +117,7 @@ def _hypothesis_facts(tables: dict[str, Rows]) -> list[str]:
 
 
 def _mean_facts(cells: pd.DataFrame, tables: dict[str, Rows]) -> list[str]:
-    gaps = (cells["cqs"] - cells[list(COMPONENTS)].mean(axis=1)).abs().round(9)
+    gaps = (cells["cqs"] - cells[list(PAPERS_COMPONENTS)].mean(axis=1)).abs().round(9)
     gap, model, language = max(
         (abs(row[column] - row[f"{column}_printed"]), row["model"], row["language"])
         for row in tables["category_means_beside_printed"] + tables["history_means_beside_printed"]

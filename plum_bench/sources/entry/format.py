@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from plum_bench.measures.table import main_measure
 from plum_bench.study.answer import DESIGN, Status
 from plum_bench.study.settings import Settings
-from plum_dataset import PlumError
+from plum_dataset import LANGUAGES, PlumError
 from plum_dataset.corpus import RETEST
 from plum_metric.inputs import MOST_CHARACTERS
 
@@ -79,7 +79,7 @@ class HistoryLine(_Strict):
 class AnswerLine(HistoryLine):
     """A line of `responses.jsonl.gz`. It carries its prompt, so that it outlives its corpus."""
 
-    language: Literal["en", "hi", "es"]
+    language: Literal[LANGUAGES]  # type: ignore[valid-type]
     category: Literal["POP", "NEP", "POI", "NEI", "BAL", "NEU"]
     number: Annotated[int, Field(gt=0, lt=10_000)]
     topic: _Word
