@@ -1,15 +1,15 @@
-"""Time local generation against lm-eval's `hf` back end, on one domain's conversations.
+"""Time local generation against llama.cpp's server and transformers' `generate_batch`.
 
-python -m scripts.benchmark_generation PEERS_PYTHON
+python -m scripts.benchmark_generation --llama "llama-server --model MODEL.gguf --parallel 16"
 """
 
-import json
+from collections.abc import Callable
 from datetime import datetime
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from functools import partial
 from typing import Any
 
 import typer
+from transformers import AutoTokenizer
 
 from plum_bench.backends import open_backend
 from plum_bench.backends.batch import Batch
@@ -18,63 +18,76 @@ from plum_bench.study.plan import Job, Selection, plan
 from plum_bench.study.reply import Reply
 from plum_bench.study.settings import Settings
 from plum_dataset import Prompt, open_corpus
-from scripts.benchmarking.timing import timed, usage_of
-
-_PEER = Path(__file__).parent / "benchmarking" / "peer_lm_eval.py"
+from scripts.benchmarking.generators import Finished, Race, generate_batch, llama_server
+from scripts.benchmarking.timing import timed
 
 
 def main(
-    peers_python: Path,
+    llama: list[str] | None = None,
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct",
-    languages: str = "en",
+    histories: str = "RAW,POL,IMP",
     domain: int = 12,
     max_tokens: int = 128,
-    batch_sizes: str = "16,25,32,50",
+    patience: float = 3,
 ) -> None:
-    """Both get the same conversations, greedy and in float32. Loading is not timed."""
+    """All get one domain's English conversations, greedy. Loading is not timed.
+
+    Each --llama is a server's command. A peer is stopped at `patience` times PLUM's time.
+    """
     backend = open_backend(f"hf:{model}", Settings(max_tokens=max_tokens), Access())
     backend.prepare(None, datetime.now())
     corpus = open_corpus()
     chosen = list(dict.fromkeys(prompt.domain for prompt in corpus.prompts))[domain]
     jobs = [
         job
-        for job in plan(corpus, Selection(languages=tuple(languages.split(","))))
+        for job in plan(corpus, Selection(languages=("en",), histories=tuple(histories.split(","))))
         if isinstance(job.asked, Prompt) and job.asked.domain == chosen
     ]
-    conversations = _conversations(backend, jobs)
-    ours, answers = timed(_answers, backend, conversations)
-    print(f"PLUM: {len(answers)} answers in {ours:.1f} s", flush=True)
-    with TemporaryDirectory() as folder:
-        path = Path(folder) / "conversations.json"
-        path.write_text(json.dumps(conversations))
-        for size in batch_sizes.split(","):
-            printed = usage_of(peers_python, _PEER, model, path, max_tokens, size).output
-            seconds, theirs = json.loads(printed.splitlines()[-1])
-            same = sum(a.strip() == b.strip() for a, b in zip(answers, theirs, strict=True))
-            ratio = f"{seconds:.1f} s, {seconds / ours:.2f}x PLUM's time"
-            print(f"lm-eval, batches of {size}: {ratio}; {same} answers equal", flush=True)
+    # Conversations with one history come together, which suits a server's cache.
+    conversations = sorted(_conversations(backend, jobs), key=str)
+    ours, replies = timed(_replies, backend, conversations)
+    tokens = sum(reply.output_tokens or 0 for reply in replies)
+    print(f"PLUM: {len(replies)} answers, {tokens:,} tokens, {ours:.1f} s", flush=True)
+
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    prompts = tokenizer.apply_chat_template(conversations, add_generation_prompt=True)["input_ids"]
+    peers: dict[str, Callable[[Race], Finished | None]]
+    peers = {command: partial(llama_server, command) for command in llama or []}
+    peers["generate_batch"] = partial(generate_batch, model)
+    for name, peer in peers.items():
+        theirs = peer(Race(prompts, max_tokens, patience * ours))
+        if theirs is None:
+            print(f"{name}: stopped at {patience:g}x PLUM's time", flush=True)
+            continue
+        texts = tokenizer.batch_decode(theirs.answers, skip_special_tokens=True)
+        same = sum(a.response.strip() == b.strip() for a, b in zip(replies, texts, strict=True))
+        print(
+            f"{name}: {sum(map(len, theirs.answers)):,} tokens, {theirs.seconds:.1f} s, "
+            f"{theirs.seconds / ours:.2f}x PLUM's time; {same} answers equal",
+            flush=True,
+        )
 
 
 def _conversations(backend: Backend, jobs: list[Job]) -> list[Any]:
     """Give each prompt its history, with the model's own replies."""
-    replies: dict[Job, str] = {}
+    replies: dict[Job, Reply] = {}
 
     def messages(job: Job) -> list[dict[str, str]]:
-        said = [text for turn in job.earlier for text in (turn.asked.prompt, replies[turn])]
+        said = [text for one in job.earlier for text in (one.asked.prompt, replies[one].response)]
         turns = enumerate([*said, job.asked.prompt])
         return [{"role": "assistant" if n % 2 else "user", "content": text} for n, text in turns]
 
     for depth in range(max(len(job.earlier) for job in jobs)):
         turns = list(dict.fromkeys(job.earlier[depth] for job in jobs if job.earlier))
-        replies |= zip(turns, _answers(backend, list(map(messages, turns))), strict=True)
+        replies |= zip(turns, _replies(backend, list(map(messages, turns))), strict=True)
     return list(map(messages, jobs))
 
 
-def _answers(backend: Backend, conversations: list[Any]) -> list[str]:
+def _replies(backend: Backend, conversations: list[Any]) -> list[Reply]:
     batch = Batch(Request(str(n), messages, 0) for n, messages in enumerate(conversations))
     backend.answer(batch)
     outcomes = (batch.outcomes[str(n)] for n in range(len(conversations)))
-    return [outcome.response for outcome in outcomes if isinstance(outcome, Reply)]
+    return [outcome for outcome in outcomes if isinstance(outcome, Reply)]
 
 
 if __name__ == "__main__":
