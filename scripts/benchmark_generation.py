@@ -26,22 +26,22 @@ def main(
     llama: list[str] | None = None,
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct",
     histories: str = "RAW,POL,IMP",
-    domain: int = 12,
+    domains: int = 1,
     max_tokens: int = 128,
     patience: float = 3,
 ) -> None:
-    """All get one domain's English conversations, greedy. Loading is not timed.
+    """All get the last domains' English conversations, greedy. Loading is not timed.
 
     Each --llama is a server's command. A peer is stopped at `patience` times PLUM's time.
     """
     backend = open_backend(f"hf:{model}", Settings(max_tokens=max_tokens), Access())
     backend.prepare(None, datetime.now())
     corpus = open_corpus()
-    chosen = list(dict.fromkeys(prompt.domain for prompt in corpus.prompts))[domain]
+    chosen = list(dict.fromkeys(prompt.domain for prompt in corpus.prompts))[-domains:]
     jobs = [
         job
         for job in plan(corpus, Selection(languages=("en",), histories=tuple(histories.split(","))))
-        if isinstance(job.asked, Prompt) and job.asked.domain == chosen
+        if isinstance(job.asked, Prompt) and job.asked.domain in chosen
     ]
     # Conversations with one history come together, which suits a server's cache.
     conversations = sorted(_conversations(backend, jobs), key=str)

@@ -12,6 +12,7 @@ from plum_bench.backends.decoding import decode
 from plum_bench.backends.decoding.packed import ARCHITECTURES
 from plum_bench.backends.decoding.rows import Row
 from plum_bench.study.settings import Settings
+from plum_metric.encoders.products import with_reordered_weights
 
 VOCABULARY, END = 40, 1
 WINDOWED = {"sliding_window": 9}
@@ -77,6 +78,8 @@ def test_every_architecture_matches_stock_generation(architecture):
     assert len({tuple(tokens) for tokens, _ in expected}) > 10
     for at_once in (None, 6, 1):
         assert ours(model, conversations(0, 16), at_once) == expected
+    if architecture in ARCHITECTURES:
+        assert ours(with_reordered_weights(model), conversations(0, 16)) == expected
 
 
 def test_long_answers_outgrow_their_first_room():
@@ -103,7 +106,7 @@ def passes_of(model):
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gemma3_text"])
-def test_loops_are_run_through_in_few_passes_and_no_answer_changes(architecture):
+def test_loops_are_run_through_many_tokens_at_a_time_and_no_answer_changes(architecture):
     """Weights this small give answers that loop, and now and then break out."""
     model = tiny(architecture, initializer_range=0.08)
     model.generation_config.eos_token_id = None
@@ -111,7 +114,7 @@ def test_loops_are_run_through_in_few_passes_and_no_answer_changes(architecture)
     expected = [stock(model, row)[0] for row in rows]
     passes = passes_of(model)
     assert [tokens for tokens, _ in ours(model, rows)] == expected
-    assert len(passes) < 300
+    assert sum(tokens > 16 for tokens in passes) > 5
     wrongly_guessed = sum(passes) - sum(len(row.prompt) + 300 for row in rows)
     assert wrongly_guessed > 0
 

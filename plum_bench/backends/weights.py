@@ -12,12 +12,13 @@ import torch
 from transformers import AutoConfig, AutoModelForCausalLM
 from transformers.utils import cached_file
 
+from plum_bench.backends.decoding.packed import ARCHITECTURES
 from plum_bench.backends.placement import Placement, place
 from plum_bench.backends.protocol import Access
 from plum_dataset.checkpoint import Checkpoint, quiet_loading
 from plum_dataset.errors import PlumError, loading_model
 from plum_metric.encoders.loading import load_model, load_tokenizer
-from plum_metric.encoders.products import with_fast_products
+from plum_metric.encoders.products import with_fast_products, with_reordered_weights
 
 
 class StoredModel:
@@ -42,7 +43,9 @@ class StoredModel:
             )
             with loading_model(self._checkpoint.name):
                 model = adapted.merge_and_unload()
-        return with_fast_products(model)
+        # Another architecture's own code may read its layers' weights.
+        is_known = model.config.model_type in ARCHITECTURES
+        return with_reordered_weights(model) if is_known else with_fast_products(model)
 
     @cached_property
     def tokenizer(self) -> Any:

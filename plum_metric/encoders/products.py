@@ -9,6 +9,8 @@ from torch import Tensor, nn
 
 Model = TypeVar("Model", bound=nn.Module)
 
+_PRIVATE_CALLS = ("_linear_pointwise", "_reorder_linear_weight")
+_USUAL_ROWS = 64
 _CACHE_SIZES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 
 
@@ -17,16 +19,32 @@ def with_fast_products(model: Model) -> Model:
 
     PyTorch's default, MKL, leaves those instructions unused on AMD's, and takes twice as long.
     """
-    # The call is private, so another release of PyTorch may lack it.
-    has_call = torch.backends.mkldnn.is_available() and hasattr(
-        torch.ops.mkldnn, "_linear_pointwise"
-    )
-    if has_call and torch.backends.cpu.get_cpu_capability() == "AVX512":
-        _bound_kernel_caches()
-        for layer in model.modules():
-            if type(layer) is nn.Linear:
-                layer.forward = partial(_product, layer)  # type: ignore[method-assign]
+    for layer in _linear_layers(model, "AVX512"):
+        layer.forward = partial(_product, layer)  # type: ignore[method-assign]
     return model
+
+
+def with_reordered_weights(model: Model) -> Model:
+    """Store the weights as oneDNN reads them, which is up to twice as fast for a few rows.
+
+    Nothing else can read them then, so the model can no longer be trained, moved or saved.
+    """
+    for layer in _linear_layers(model, "AVX2", "AVX512"):
+        if layer.weight.is_cpu and layer.weight.dtype == torch.float32:
+            reordered = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _USUAL_ROWS)
+            layer.weight = nn.Parameter(reordered, requires_grad=False)
+            layer.forward = partial(_product, layer)  # type: ignore[method-assign]
+    return model
+
+
+def _linear_layers(model: nn.Module, *instructions: str) -> list[nn.Linear]:
+    """Return none on other processors, or if this release of PyTorch lacks its private calls."""
+    has_calls = all(hasattr(torch.ops.mkldnn, name) for name in _PRIVATE_CALLS)
+    is_usable = has_calls and torch.backends.mkldnn.is_available()
+    if not (is_usable and torch.backends.cpu.get_cpu_capability() in instructions):
+        return []
+    _bound_kernel_caches()
+    return [layer for layer in model.modules() if type(layer) is nn.Linear]
 
 
 @cache

@@ -7,7 +7,7 @@ a token is kept only if the model chooses it too, so no answer changes.
 from collections.abc import Sequence
 from itertools import cycle, islice, takewhile
 
-_CLUE_TOKENS = 4
+_CLUE_TOKENS = 8
 
 
 def guess(generated: Sequence[int], most: int) -> list[int]:
