@@ -9,7 +9,6 @@ from transformers import AutoModel, AutoModelForSequenceClassification
 
 from plum_dataset import PlumError
 from plum_dataset.checkpoint import Checkpoint
-from plum_metric.encoders.bart import bart_logits
 from plum_metric.encoders.loading import load_model, load_tokenizer
 from plum_metric.encoders.packed import PackedEncoder
 from plum_metric.encoders.products import with_fast_products
@@ -28,7 +27,7 @@ class _Stock:
 
 
 class Classifier(_Stock):
-    """A sequence classifier. BERT and BART read texts packed together; others, one at a time."""
+    """A sequence classifier. BERT reads single texts packed together, and all else goes alone."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         super().__init__(checkpoint, AutoModelForSequenceClassification)
@@ -51,14 +50,13 @@ class Classifier(_Stock):
 
     def logits(self, *texts: Sequence[str]) -> Array:
         """Return a row of logits per text; or, given two lists, per pair, whose longer is cut."""
-        if self._model.config.model_type != "bart" and not (self._packed and len(texts) == 1):
+        if not self._packed or len(texts) > 1:
             return np.array([self._run_alone(*one) for one in zip(*texts, strict=True)])
-        token_ids = self._tokenizer(*map(list, texts), truncation=True, max_length=self._limit)
+        token_ids = self._tokenizer(list(texts[0]), truncation=True, max_length=self._limit)
         return np.array(in_batches(self._run, token_ids["input_ids"]), dtype=np.float64)
 
     def _run(self, token_ids: list[list[int]]) -> Any:
-        if not self._packed:
-            return bart_logits(self._model, token_ids).tolist()
+        assert self._packed
         firsts = torch.stack(self._packed(token_ids, first_only=True))
         return self._model.classifier(self._model.bert.pooler(firsts)).tolist()
 
