@@ -4,7 +4,8 @@ BIN := .venv/bin
 .PHONY: demo test install browser constraints
 
 demo: install
-	$(BIN)/plum run hf:HuggingFaceTB/SmolLM2-135M-Instruct --out runs/demo --topics 3 --max-tokens 64
+	$(BIN)/plum run hf:HuggingFaceTB/SmolLM2-135M-Instruct --out runs/demo --label SmolLM2-135M \
+		--language en --history RAW --category NEP,NEU --topics 50 --max-tokens 512
 
 test: browser
 	$(BIN)/ruff check .

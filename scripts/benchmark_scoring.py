@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 import typer
 
-from plum_dataset import LANGUAGES
 from plum_dataset.checkpoint import quiet_loading
 from plum_metric import score
 from scripts.benchmarking.answers import real_answers
@@ -22,7 +21,7 @@ from scripts.public_data import Row
 _RATIOS = (("baseline", "default"), ("stock", "default"), ("baseline", "paper"))
 
 
-def main(data: Path, answers: int = 12, tuning: bool = False) -> None:
+def main(data: Path, answers: int = 12, languages: str = "en", tuning: bool = False) -> None:
     """Give every scorer the same answers of each language, with its models loaded and warm."""
     with TemporaryDirectory() as folder, quiet_loading():
         grammar = cola_stand_in(Path(folder))
@@ -36,13 +35,13 @@ def main(data: Path, answers: int = 12, tuning: bool = False) -> None:
         for scorer in scorers.values():
             scorer([warming | {"language": "en"}])
         seconds, gap = pd.DataFrame(), 0.0
-        for language in LANGUAGES:
+        for language in languages.split(","):
             rows, results = real_answers(data, language, answers, tuning), {}
             for name, scorer in scorers.items():
                 seconds.loc[name, language], results[name] = timed(scorer, rows)
             gaps = results["baseline"] - results["paper"].drop(columns="cqs")
             gap = max(gap, gaps.abs().to_numpy().max())
-    seconds = seconds.assign(all=seconds.mean(axis=1)) / answers
+    seconds /= answers
     table = seconds.map("{:.2f} s".format)
     for slow, fast in _RATIOS:
         table.loc[f"{slow} / {fast}"] = (seconds.loc[slow] / seconds.loc[fast]).map(
