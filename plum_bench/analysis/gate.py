@@ -8,7 +8,7 @@ from plum_bench.analysis.comparisons import Comparison, compare
 from plum_bench.analysis.estimate import Estimate
 from plum_bench.analysis.grid import Grid
 from plum_bench.analysis.phrases import sides
-from plum_bench.analysis.verdicts import is_withheld, missing_values, validity
+from plum_bench.analysis.verdicts import CLUSTERS_FOR_ROBUST, is_withheld, missing_values, validity
 from plum_bench.study.study import ANY_LANGUAGE
 from plum_bench.wording import counted
 from plum_dataset import PlumError
@@ -79,6 +79,9 @@ def gate(grids: Mapping[str, Grid], margin: float) -> Gate:
         advice = "use more topics, or a wider --margin"
         reason = f"{describe(widest)}; the extra loss may reach {reach}, past {limit}: {advice}"
         return Gate("undecided", f"too little data: {reason}")
+    if min(loss.comparison.difference.clusters for loss in tested) < CLUSTERS_FOR_ROBUST:
+        lacking = f"at least {CLUSTERS_FOR_ROBUST} topics that do not share a history"
+        return Gate("undecided", f"too little data: to pass, each contrast needs {lacking}")
     return Gate("passed", f"{new} loses at most {reach} more to a tone than {old}, within {limit}")
 
 
