@@ -249,7 +249,7 @@ def test_the_gate_knows_which_way_is_worse_and_what_it_has_not_seen():
 @pytest.mark.parametrize(("questions", "result"), [(4, "undecided"), (5, "passed")])
 def test_models_that_agree_on_a_few_topics_by_luck_pass_no_gate(questions, result):
     studies = [quiz(0, questions, model=name) for name in ("old", "new")]
-    assert plum_bench.report(studies, outcome="correct", margin=1).gate().result == result
+    assert plum_bench.report(studies, outcome="correct", margin=0.9).gate().result == result
 
 
 def test_one_prompt_that_happens_to_be_plums_does_not_split_a_study():
