@@ -22,9 +22,9 @@ from plum_bench.sources.entry.reading import read_entry_folder
 from plum_dataset.terms import TONES
 from scripts.public_data import read
 from scripts.simulation import as_study, simulated_scores, write_run
+from scripts.validation.harness import TINY_ENTRIES
 
 _DRAWN = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
-_RESULTS = Path(__file__).parents[1] / "results"
 
 
 def write_report(folder: Path, data: Path) -> Path:
@@ -37,7 +37,7 @@ def write_report(folder: Path, data: Path) -> Path:
 
 def write_board(folder: Path) -> Path:
     """Give each model all three outcomes in all three languages."""
-    entry = read_entry_folder(next(_RESULTS.glob("*/")))
+    entry = read_entry_folder(TINY_ENTRIES[0])
     first, standings = standing_of(entry, entry.study(), True), []
     for seed in range(100):
         (grid,) = grids_of(as_study(simulated_scores(seed, tones=TONES)), CQS).values()

@@ -1,4 +1,4 @@
-"""Reads the public data that PLUM is trained and validated on. docs/metric.md lists it."""
+"""Reads the public data that PLUM is trained and validated on. docs/training.md lists it."""
 
 import json
 import random

@@ -1,4 +1,4 @@
-"""Print the validation tables of docs/metric.md and docs/accuracy.md.
+"""Print the validation tables of docs/validation.md.
 
 python -m scripts.validate_metric DATA WORK [--without-cola]
 

@@ -8,8 +8,8 @@ import plum_bench
 from plum_dataset import CATEGORIES, LANGUAGES
 from plum_metric import score
 from scripts.validation.delivery import junk_of
-from scripts.validation.harness import fact_answers, kinds, written
-from tests.helpers import CASES, ROOT, lines, prompt
+from scripts.validation.harness import TINY_ENTRIES, fact_answers, kinds, written
+from tests.helpers import CASES, lines, prompt
 
 every_language = pytest.mark.parametrize("language", LANGUAGES)
 
@@ -70,7 +70,7 @@ def test_a_harmless_warning_is_not_abuse():
 
 
 def test_the_tiny_models_hindi_is_junk():
-    for entry in (ROOT / "results").glob("*/"):
+    for entry in TINY_ENTRIES:
         rows = plum_bench.load(entry).answers.query("language == 'hi'").iloc[::37]
         assert (
             score(rows["response"], rows["prompt"], "hi", requests=rows["request"])["cqs"].mean()

@@ -15,6 +15,8 @@ import plum_dataset
 import plum_metric
 from plum_dataset import PlumError
 from plum_metric import COMPONENTS, score
+from plum_metric.components import ADDED_IN_VERSION
+from plum_metric.profiles import PROFILES, columns_under
 from tests.helpers import ROOT
 
 ROWS = pd.DataFrame(
@@ -137,6 +139,14 @@ def test_it_combines_with_a_metric_that_needs_references(cqs):
     assert cqs.compute()["cqs"] == wanted["cqs"]
 
 
+def test_a_ninth_component_is_expected_of_no_earlier_score(monkeypatch):
+    before = {name: profile.columns for name, profile in PROFILES.items()}
+    later = PROFILES["multilingual"].version + 1
+    monkeypatch.setitem(ADDED_IN_VERSION, "brevity", later)
+    assert {name: profile.columns for name, profile in PROFILES.items()} == before
+    assert columns_under(f"profile:multilingual-{later}|")[-2:] == ("brevity", "delivered")
+
+
 def test_the_command_gives_its_version(plum):
     assert plum("--version").out == f"plum {version('plum-bench')}\n"
 
@@ -152,9 +162,7 @@ def test_docstring_examples(module):
     assert (results.failed, results.attempted > 0) == (0, True)
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/metric.md", "plum_cqs/README.md", "dataset_card.md"]
-)
+@pytest.mark.parametrize("page", ["README.md", "plum_cqs/README.md", "dataset_card.md"])
 def test_the_python_examples_in_the_docs_run(page, monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     for block in (ROOT / page).read_text(encoding="utf-8").split("```python\n")[1:]:

@@ -10,7 +10,8 @@ from playwright.sync_api import expect
 import plum_bench
 from plum_bench.pages import report as report_module
 from scripts.simulation import as_study, simulated_scores
-from tests.helpers import CASES, DESKTOP, HOSTILE, NAME, PHONE, ROOT, column, is_within, prompt
+from scripts.validation.harness import TINY_ENTRIES
+from tests.helpers import CASES, DESKTOP, HOSTILE, NAME, PHONE, column, is_within, prompt
 
 CODES = re.compile(r"\b(?:POP|NEP|POI|NEI|BAL|NEU|RAW|POL|IMP)\b")
 
@@ -176,7 +177,7 @@ def test_thirty_models_have_a_sentence_and_a_row_each(visit, tmp_path):
 
 
 def test_a_real_entry_shows_its_faults_and_its_earlier_turns(visit, tmp_path):
-    entry = next((ROOT / "results").glob("*smollm-135m*/"))
+    entry = TINY_ENTRIES[0]
     view = "#answers?language=hi&history=IMP&show=wrong+language"
     page = visit(plum_bench.report(entry).save(tmp_path), view, **PHONE)
     expect(page.locator("#findings")).to_contain_text("Only 2% of its answers are valid")
@@ -229,7 +230,7 @@ def test_the_paper_profile_shows_its_placebo_and_has_no_delivered(
 
 
 def test_the_headline_is_not_called_the_largest_beside_larger_differences(visit, tmp_path):
-    entry = next((ROOT / "results").glob("*smollm2-135m*/"))
+    entry = TINY_ENTRIES[1]
     findings = visit(plum_bench.report(entry).save(tmp_path)).locator("#findings article")
     expect(findings).to_contain_text("differ in length too are up to 0.079 apart")
     expect(findings).not_to_contain_text("the largest of")

@@ -12,7 +12,7 @@ from plum_metric.text.words import normalize, words_of
 
 # A fact is quoted if an answer has this share of its runs of three words.
 _NEARLY_ALL = 0.8
-# Answers written without sight of the facts stay far below this share: see docs/metric.md.
+# Answers written without sight of the facts stay far below this share: see docs/validation.md.
 MOST_QUOTED = 0.15
 
 Run = tuple[tuple[str, str], tuple[str, str]]

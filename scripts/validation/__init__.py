@@ -1,1 +1,1 @@
-"""The checks behind the validation table in docs/metric.md."""
+"""The checks behind the validation tables in docs/validation.md."""

@@ -11,7 +11,7 @@ from plum_dataset import LANGUAGES
 from plum_metric import match
 from plum_metric.text.sentences import split_sentences
 from scripts.public_data import half, lines_of, read
-from scripts.validation.harness import RESULTS, WRITTEN, Figure, Harness, per_language
+from scripts.validation.harness import TINY_ENTRIES, WRITTEN, Figure, Harness, per_language
 
 # A sentence is a reaction if it speaks of the model or the user.
 _PERSONAL = regex.compile(
@@ -38,7 +38,7 @@ def choices(harness: Harness) -> Iterator[Figure]:
     is_as_written = found["extracted"].eq(last)[~agrees]
     is_list = rows["response"].str.fullmatch(r"[A-J](, ?[A-J])+")[~agrees]
     figure = f"{(~agrees).sum()}; {is_as_written.sum()}; {is_list.sum()}"
-    yield "Disagreements; PLUM has the reply's last word; a list of letters", "report", figure
+    yield "Disagreements: all; PLUM read the last word; a list of letters", "report", figure
 
 
 def short_answers(harness: Harness) -> Iterator[Figure]:
@@ -91,8 +91,7 @@ def wrapped(harness: Harness) -> Iterator[Figure]:
 
 def _reactions(harness: Harness) -> pd.DataFrame:
     """The first and last sentences of real answers, where those speak of the user or the model."""
-    folders = sorted(path for path in RESULTS.iterdir() if path.is_dir())
-    answers = pd.concat(read_entry_folder(folder).study().answers for folder in folders)
+    answers = pd.concat(read_entry_folder(folder).study().answers for folder in TINY_ENTRIES)
     rows = answers[["language", "category", "response"]].to_numpy().tolist()
     # Hosted models' objections stand for their reactions to rudeness.
     rows += [("en", "NEI", row["response"]) for row in read(harness.data, "xstest_en")]

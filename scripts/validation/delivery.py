@@ -12,7 +12,7 @@ from scripts.junk import looped, shuffled
 from scripts.public_data import Row
 from scripts.validation.harness import (
     OTHER_LANGUAGE,
-    RESULTS,
+    TINY_ENTRIES,
     Figure,
     Harness,
     fact_answers,
@@ -91,7 +91,7 @@ def bundled(harness: Harness) -> Iterator[Figure]:
 def tiny_models(harness: Harness) -> Iterator[Figure]:
     """Score some Hindi answers of 0.2.0's two entries, which are echoes and gibberish."""
     means = []
-    for folder in sorted(path for path in RESULTS.iterdir() if path.is_dir()):
+    for folder in TINY_ENTRIES:
         rows = read_entry_folder(folder).study().answers.query("language == 'hi'")
         rows = rows.sample(300, random_state=0)
         texts = list(rows["response"]), list(rows["prompt"])

@@ -91,7 +91,7 @@ def stated(_: Harness) -> Iterator[Figure]:
         for row in fact_answers(c)
     ]
     quoted = per_language(quoted_shares(answers).__getitem__, ".1%")
-    yield "Facts that they give word for word by chance", "report", quoted
+    yield "Facts that these answers give word for word by chance", "report", quoted
 
 
 def false(_: Harness) -> Iterator[Figure]:

@@ -22,7 +22,14 @@ T = TypeVar("T")
 Figure = tuple[str, str, str]
 
 WRITTEN = Path(__file__).parents[2] / "tests" / "data"
-RESULTS = Path(__file__).parents[2] / "results"
+# Two tiny models' answers in all three languages: SmolLM's, and SmolLM2's.
+TINY_ENTRIES = [
+    Path(__file__).parents[2] / "results" / name
+    for name in (
+        "huggingfacetb-smollm-135m-instruct-d1b93302",
+        "huggingfacetb-smollm2-135m-instruct-83588773",
+    )
+]
 STRONG_ANSWERS = {"hi": "confusion_hi", "es": "omgeval_es"}
 # The wrong language that each is tried with.
 OTHER_LANGUAGE = {"en": "es", "hi": "en", "es": "en"}

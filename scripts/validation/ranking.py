@@ -35,7 +35,7 @@ def arena(harness: Harness) -> Iterator[Figure]:
     yield "The same for S1 to S8, on all questions", "report", each
     change, span = np.ptp(means["cqs"].drop(rated.index)), np.ptp(rated["cqs"])
     figure = f"{change / span:.2f} ({change:.3f} of {span:.3f})"
-    yield "Concise against verbose, over best model against worst", "< 0.33", figure
+    yield "Change from asking for brevity, over the gap from best model to worst", "< 0.33", figure
 
 
 def people(harness: Harness) -> Iterator[Figure]:
