@@ -37,8 +37,6 @@ def follow(plum, server, tmp_path, monkeypatch, capsys):
                 result = plum(*shlex.split(line)[1:])
                 assert result.code == 0, result.err
                 printed.append(words(result.out))
-        for _, shown in blocks(page, "text")[:1]:
-            assert words(shown) in printed[0]
         return names, printed
 
     return examples_of
@@ -46,6 +44,7 @@ def follow(plum, server, tmp_path, monkeypatch, capsys):
 
 def test_a_study_of_your_own(follow):
     _, printed = follow("your-own-study.md")
+    assert words(blocks("your-own-study.md", "text")[0][1]) in printed[0]
     assert "CQS by tone language Plain Urgent" in printed[-1]
 
 
