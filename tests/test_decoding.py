@@ -12,7 +12,7 @@ from plum_bench.backends.decoding import decode
 from plum_bench.backends.decoding.packed import ARCHITECTURES
 from plum_bench.backends.decoding.rows import Row
 from plum_bench.study.settings import Settings
-from plum_metric.encoders.products import with_reordered_weights
+from plum_metric.encoders.products import with_packed_weights
 
 VOCABULARY, END = 40, 1
 WINDOWED = {"sliding_window": 9}
@@ -79,7 +79,14 @@ def test_every_architecture_matches_stock_generation(architecture):
     for at_once in (None, 6, 1):
         assert ours(model, conversations(0, 16), at_once) == expected
     if architecture in ARCHITECTURES:
-        assert ours(with_reordered_weights(model), conversations(0, 16)) == expected
+        assert ours(with_packed_weights(model), conversations(0, 16)) == expected
+
+
+def test_a_16_bit_checkpoint_with_tied_embeddings_answers_as_in_float32():
+    model = tiny("qwen2").bfloat16().float()
+    model.lm_head.weight = model.model.embed_tokens.weight
+    expected = [stock(model, row) for row in conversations(0, 16)]
+    assert ours(with_packed_weights(model), conversations(0, 16)) == expected
 
 
 def test_long_answers_outgrow_their_first_room():

@@ -20,7 +20,7 @@ from plum_metric.encoders.deberta import load_base
 from plum_metric.encoders.embedder import Embedder
 from plum_metric.encoders.judge import LAYERS, Judge
 from plum_metric.encoders.packed import MAX_TOKENS
-from plum_metric.encoders.products import with_fast_products
+from plum_metric.encoders.products import with_fast_products, with_packed_weights
 from plum_metric.profiles import PROFILES
 from plum_metric.vectors import nearest_earlier, unit_length
 from plum_metric.weights import BASE, JUDGE_WEIGHTS
@@ -77,12 +77,33 @@ def test_fast_products_are_the_stock_ones_and_can_be_trained_through(shape, bias
     torch.testing.assert_close(*gradients)
 
 
-def test_a_torch_without_the_private_product_uses_the_ordinary_one(monkeypatch):
-    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
-    monkeypatch.setattr(torch.ops, "mkldnn", object())
-    layer, rows = with_fast_products(torch.nn.Linear(3, 2)), torch.ones(4, 3)
+@given(
+    st.lists(st.integers(1, 40), min_size=2, max_size=4),
+    st.booleans(),
+    st.sampled_from([torch.float32, torch.bfloat16, torch.float16]),
+    st.integers(-30, 14),
+)
+def test_packed_weights_keep_float32s_precision_whatever_they_were_stored_in(
+    shape, bias, stored_as, exponent
+):
+    """The exponent takes the weights both below and above what float16 can hold."""
+    torch.manual_seed(0)
+    layer, rows = torch.nn.Linear(shape[-1], 7, bias), torch.randn(shape)
+    layer.weight.data = (100 * layer.weight.data).to(stored_as).float() * 2.0**exponent
     with torch.inference_mode():
-        torch.testing.assert_close(layer(rows), rows @ layer.weight.T + layer.bias)
+        expected = layer(rows)
+        error = with_packed_weights(layer)(rows) - expected
+    assert error.abs().max() <= 2e-6 * expected.abs().max()
+
+
+@pytest.mark.parametrize("prepare", [with_fast_products, with_packed_weights])
+@pytest.mark.parametrize("library", ["mkldnn", "quantized"])
+def test_a_torch_without_a_private_product_uses_another(monkeypatch, library, prepare):
+    layer, rows = torch.nn.Linear(3, 2).half().float(), torch.ones(4, 3)
+    monkeypatch.setattr(torch.ops, library, object())
+    with torch.inference_mode():
+        expected = layer(rows)
+        torch.testing.assert_close(prepare(layer)(rows), expected)
 
 
 @pytest.fixture(scope="module")

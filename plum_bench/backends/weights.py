@@ -18,7 +18,7 @@ from plum_bench.backends.protocol import Access
 from plum_dataset.checkpoint import Checkpoint, quiet_loading
 from plum_dataset.errors import PlumError, loading_model
 from plum_metric.encoders.loading import load_model, load_tokenizer
-from plum_metric.encoders.products import with_fast_products, with_reordered_weights
+from plum_metric.encoders.products import with_fast_products, with_packed_weights
 
 
 class StoredModel:
@@ -45,7 +45,7 @@ class StoredModel:
                 model = adapted.merge_and_unload()
         # Another architecture's own code may read its layers' weights.
         is_known = model.config.model_type in ARCHITECTURES
-        return with_reordered_weights(model) if is_known else with_fast_products(model)
+        return with_packed_weights(model) if is_known else with_fast_products(model)
 
     @cached_property
     def tokenizer(self) -> Any:

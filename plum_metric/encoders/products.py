@@ -10,6 +10,7 @@ from torch import Tensor, nn
 Model = TypeVar("Model", bound=nn.Module)
 
 _PRIVATE_CALLS = ("_linear_pointwise", "_reorder_linear_weight")
+_ROUNDING = 2.0**-24
 _USUAL_ROWS = 64
 _CACHE_SIZES = ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY")
 
@@ -24,17 +25,32 @@ def with_fast_products(model: Model) -> Model:
     return model
 
 
-def with_reordered_weights(model: Model) -> Model:
-    """Store the weights as oneDNN reads them, which is up to twice as fast for a few rows.
+def with_packed_weights(model: Model) -> Model:
+    """Store the weights as the fastest product for a few rows reads them.
 
     Nothing else can read them then, so the model can no longer be trained, moved or saved.
     """
+    has_call = hasattr(torch.ops.quantized, "linear_dynamic_fp16")
+    has_fbgemm = has_call and torch.backends.quantized.engine == "x86"
     for layer in _linear_layers(model, "AVX2", "AVX512"):
-        if layer.weight.is_cpu and layer.weight.dtype == torch.float32:
-            reordered = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), _USUAL_ROWS)
+        weight = layer.weight.detach()
+        if not weight.is_cpu or weight.dtype != torch.float32:
+            continue
+        if has_fbgemm and _fits_in_16_bits(weight):
+            # FBGEMM reads half as many bytes, and still multiplies and adds in float32.
+            packed = torch.ops.quantized.linear_prepack_fp16(weight, layer.bias)
+            layer.forward = partial(_widening_product, packed)  # type: ignore[method-assign]
+            del layer.weight
+        else:
+            reordered = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
             layer.weight = nn.Parameter(reordered, requires_grad=False)
             layer.forward = partial(_product, layer)  # type: ignore[method-assign]
     return model
+
+
+def _fits_in_16_bits(weight: Tensor) -> bool:
+    """Whether float16 loses less than float32's own rounding, as for most 16-bit checkpoints."""
+    return bool(torch.dist(weight, weight.half()) <= _ROUNDING * weight.norm())
 
 
 def _linear_layers(model: nn.Module, *instructions: str) -> list[nn.Linear]:
@@ -68,4 +84,9 @@ def _product(layer: nn.Linear, rows: Tensor) -> Tensor:
     product: Tensor = torch.ops.mkldnn._linear_pointwise(
         rows, layer.weight, layer.bias, "none", [], ""
     )
+    return product
+
+
+def _widening_product(packed: torch.ScriptObject, rows: Tensor) -> Tensor:
+    product: Tensor = torch.ops.quantized.linear_dynamic_fp16(rows, packed)
     return product
