@@ -77,7 +77,8 @@ class Scores:
             if covered and measure.needs_placebo(covered, signature):
                 fixed = self.add(_placebos(answers, covered), [measure], "Placebo")[measure.name]
                 columns[measure.placebo_column] = [row.get(measure.main_column) for row in fixed]
-            columns[measure.signature_column] = signature
+            # As objects, all rows share one copy of the long text.
+            columns[measure.signature_column] = pd.Series([signature] * len(answers), dtype=object)
         return pd.DataFrame(columns | {"text_hash": [answer.text_hash for answer in answers]})
 
     def add(

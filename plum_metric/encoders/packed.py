@@ -98,7 +98,7 @@ class PackedEncoder(nn.Module):
         buckets = torch.where(
             distances.abs() <= exact, distances, (far.ceil() + exact) * distances.sign()
         )
-        positions: Tensor = self.encoder.LayerNorm(table[centre + buckets.long()].float())
+        positions: Tensor = self.encoder.LayerNorm(table[centre + buckets.long()])
         return positions
 
     def _attend(
@@ -155,8 +155,7 @@ def _by_distance(tokens: Tensor, positions: Tensor, other_axis: int) -> Tensor:
 
 def _module(path: str, weight: Tensor, bias: Tensor | None, epsilon: float) -> nn.Module:
     if bias is None:
-        # Left as stored, so that only the rows in use are ever read from the disk.
-        embedding: nn.Module = nn.Embedding.from_pretrained(weight)
+        embedding: nn.Module = nn.Embedding.from_pretrained(weight.float())
         return embedding
     module: nn.Module
     if path.endswith("LayerNorm"):

@@ -50,8 +50,10 @@ def with_results(file: TableFile, scores: pd.DataFrame) -> Table:
     taken, prefix = set(map(key, kept)), ""
     while any(key(prefix + name) in taken for name in reserved_names(scores.columns)):
         prefix += PREFIX
-    added = scores.astype({name: kind for name, kind in stored_types().items() if name in scores})
-    added = added.add_prefix(prefix)
+    types = {name: kind for name, kind in stored_types().items() if name in scores}
+    added = scores.astype({n: kind for n, kind in types.items() if kind != "str"}).add_prefix(
+        prefix
+    )
     if "language" not in file.roles and "language" not in taken:
         added.insert(0, "language", [row.answer.language for row in file.rows])
     if file.layout != Layout():

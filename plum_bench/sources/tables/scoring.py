@@ -1,11 +1,11 @@
 """`plum score`: checks all that it can, scores through journals, and writes the output."""
 
-import io
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import pandas as pd
 
@@ -42,7 +42,8 @@ def score_file(
     outputs.check([out.name])
     # What the output's format cannot hold shows now, not after hours of scoring.
     no_scores = pd.DataFrame({"text_hash": [""] * len(file.rows)})
-    write_table(with_results(file, no_scores), out, io.BytesIO())
+    with TemporaryFile() as trial:
+        write_table(with_results(file, no_scores), out, trial)
     _announce(file, note)
     with _progress(out) as folder:
         scores = _scores(file, Scoring(profile, cluster), folder, note)

@@ -77,7 +77,7 @@ class Reading:
     tone: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     """One row that holds an answer."""
 
