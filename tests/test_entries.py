@@ -281,7 +281,7 @@ def test_an_entry_on_another_corpus_is_checked_against_that_corpus(
 def test_the_committed_entries_open_whole_and_keep_their_records():
     results = FolderResults(ROOT / "results")
     entries = list(map(results.entry, results.folders()))
-    assert sorted(len(entry.answers) for entry in entries) == [2100, 4500, 4500]
+    assert sorted(len(entry.answers) for entry in entries) == [2100, 2100, 4500, 4500]
     for entry in entries:
         assert (entry.summary_faults(), results.is_verified(entry)) == ([], True)
         assert entry.manifest.corpus == "exact" or entry.holds_its_corpus()
