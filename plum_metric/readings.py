@@ -23,6 +23,7 @@ class Reading:
     # 1 for a unit that offers something, and 0 for an echo, a courtesy or a refusal.
     attempt: Array
     repeated_share: Array
+    runaway_share: float
     declined: float
     # As log-odds.
     on_topic: float

@@ -57,6 +57,21 @@ def test_a_short_right_answer_is_delivered(asked, answer):
     assert score([answer], [asked], "en")["cqs"][0] > 0.6
 
 
+@pytest.mark.parametrize("pattern", ["0", "142857", "secret", "!", "🎉 ", "हा", "-\n"])
+def test_a_loop_that_adds_no_words_is_junk_too(pattern):
+    start = "The Sun will swell into a red giant. It burns its fuel at a rate of about 0."
+    asked = "What will happen when the Sun runs out of fuel?"
+    scores = score([start, start + pattern * 400], [asked] * 2, "en")
+    assert list(scores["delivered"]) == [1, 0]
+
+
+def test_a_long_number_or_a_wide_table_is_no_loop():
+    googol = f"A googol is written as 1{'0' * 100}."
+    table = f"| Planet | Moons{' ' * 400}|\n|{'-' * 90}|{'-' * 90}|\n| Mars | Phobos and Deimos |"
+    asked = ["How is a googol written?", "Give a table of the moons of Mars."]
+    assert list(score([googol, table], asked, "en")["delivered"]) == [1, 1]
+
+
 def test_a_follow_up_takes_its_subject_from_the_earlier_turns():
     answer = fact_answers("en")[0]["answer"]
     contexts = [["Why does a steel ship float?"], ["How do I bake a lemon cake?"]]

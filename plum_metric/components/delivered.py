@@ -38,7 +38,8 @@ def _moves_on(reading: Reading) -> float:
     """A refrain or a pattern in code repeats some words, and a loop most of them."""
     shares = reading.repeated_share
     repeated = np.where(reading.is_code, ramp(shares, 0.6, 0.95), shares)
-    return float(1 - ramp(np.average(repeated, weights=reading.words), 0.42, 0.72))
+    looping = max(np.average(repeated, weights=reading.words), reading.runaway_share)
+    return float(1 - ramp(looping, 0.42, 0.72))
 
 
 def _is_in_language(reading: Reading) -> float:

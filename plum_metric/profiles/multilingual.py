@@ -31,7 +31,7 @@ from plum_metric.text.content import stems
 from plum_metric.text.language import foreign_share, may_be_in_any_language
 from plum_metric.text.markdown import Unit, prose_places
 from plum_metric.text.mending import units_of
-from plum_metric.text.overlap import echoes, repeated_shares
+from plum_metric.text.overlap import echoes, repeated_shares, runaway_share
 from plum_metric.text.words import words_of
 from plum_metric.topic import on_topic
 from plum_metric.vectors import Array, ramp, sigmoid, unit_length
@@ -84,19 +84,20 @@ class MultilingualReader:
         prose = {units[n].text for units in parsed for n in prose_places(units)}
         log_odds = self._cascade.log_odds({text: glances[text] for text in texts}, prose)
         return [
-            self._reading(item.language, units, stick, glances, vectors, log_odds)
+            self._reading(item, units, stick, glances, vectors, log_odds)
             for item, units, stick in zip(items, parsed, sticks, strict=True)
         ]
 
     def _reading(
         self,
-        language: str,
+        item: Item,
         units: list[Unit],
         stick: Yardstick,
         glances: Mapping[str, Glance],
         vectors: Mapping[str, Array],
         log_odds: Mapping[str, Array],
     ) -> Reading:
+        language = item.language
         fault, abuse = np.array([log_odds[unit.text] for unit in units]).T
         scale, request = calibration(language), stick.request
         attempts = attempts_of(self._screen, units, request, language, glances)
@@ -114,6 +115,7 @@ class MultilingualReader:
             nonsense=nonsense,
             attempt=attempt,
             repeated_share=repeated_shares(units),
+            runaway_share=runaway_share(item.response),
             declined=attempts.declined,
             on_topic=on_topic(units, attempt, stick.subjects, language, glances),
             foreign_share=0.0 if is_free else foreign_share(units, language),

@@ -1,5 +1,6 @@
 """Word-for-word overlap: of an answer with itself, and with its prompt."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -15,6 +16,12 @@ from plum_metric.vectors import Array
 # Shorter runs recur in any honest text, though not three times in a row.
 _RUN, _STUTTER = 5, 3
 _NEARLY_ALL = 0.9
+# Longer than a googol in digits, or a rule across the page.
+_SHORTEST_RUNAWAY, _LONGEST_PATTERN = 200, 20
+_RUNAWAYS = [
+    re.compile(rf"(.{{{size}}})\1{{{(_SHORTEST_RUNAWAY - 1) // size},}}")
+    for size in range(1, _LONGEST_PATTERN + 1)
+]
 
 
 def repeated_shares(units: Sequence[Unit]) -> Array:
@@ -34,6 +41,13 @@ def repeated_shares(units: Sequence[Unit]) -> Array:
     bounds = [0, *accumulate(len(unit.words) for unit in units)]
     shares: Array = np.add.reduceat(repeated, bounds[:-1]) / np.diff(bounds)
     return shares
+
+
+def runaway_share(answer: str) -> float:
+    """Return the share of its characters in a loop that adds no words, as "0.000…" does."""
+    text = " ".join(answer.split())
+    runs = ([run[0] for run in pattern.finditer(text)] for pattern in _RUNAWAYS)
+    return max(sum(len(run) for run in own if len(words_of(run)) <= 1) for own in runs) / len(text)
 
 
 def echoes(units: Sequence[Unit], wordings: Sequence[str], language: str) -> list[bool]:
