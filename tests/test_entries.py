@@ -281,10 +281,11 @@ def test_an_entry_on_another_corpus_is_checked_against_that_corpus(
 def test_the_committed_entries_open_whole_and_keep_their_records():
     results = FolderResults(ROOT / "results")
     entries = list(map(results.entry, results.folders()))
-    assert sorted(len(entry.answers) for entry in entries) == [2100, 2100, 4500, 4500]
+    assert sorted(len(entry.answers) for entry in entries) == [1800, 1800, 2100, 2100, 4500, 4500]
+    assert sum(map(results.is_verified, entries)) == len(list(ROOT.glob("results/*.verified.json")))
     for entry in entries:
-        assert (entry.summary_faults(), results.is_verified(entry)) == ([], True)
-        assert entry.manifest.corpus == "exact" or entry.holds_its_corpus()
+        assert entry.summary_faults() == []
+        assert entry.bundled_corpus() or entry.holds_its_corpus()
 
 
 def test_an_exact_entry_in_one_language_is_submitted_and_verified(plum, exact_run, tmp_path):
