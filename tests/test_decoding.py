@@ -15,6 +15,7 @@ from plum_bench.study.settings import Settings
 from plum_metric.encoders.products import with_packed_weights
 
 VOCABULARY, END = 40, 1
+BYTES_A_TOKEN = 2 * 2 * 16 * 4  # Keys and values, layers, their width, float32.
 WINDOWED = {"sliding_window": 9}
 ONE_OF_EACH = WINDOWED | {"layer_types": ["sliding_attention", "full_attention"]}
 EXTRAS = {
@@ -126,14 +127,44 @@ def test_loops_are_run_through_many_tokens_at_a_time_and_no_answer_changes(archi
     assert wrongly_guessed > 0
 
 
-def test_even_the_first_rows_keep_within_the_free_memory(monkeypatch):
+def leave_room_for(tokens, monkeypatch):
+    """Make half of the free memory hold the keys and values of so many tokens."""
+    free = SimpleNamespace(available=2 * tokens * BYTES_A_TOKEN)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: free)
+
+
+def test_short_answers_run_together_though_one_at_its_limit_would_fill_the_memory(monkeypatch):
+    model = tiny("llama")
+    leave_room_for(2048, monkeypatch)
+    passes = passes_of(model)
+    ours(model, [Row(n, [2 + n] * 4, (), seed=n, limit=2048) for n in range(30)], temperature=3.0)
+    assert 8 * 4 <= passes[0] < 30 * 4
+
+
+@pytest.mark.parametrize(("spread", "temperature"), [(0.4, 0), (0.08, 0), (0.4, 1.5)])
+def test_growing_answers_keep_within_the_memory_and_do_not_change(monkeypatch, spread, temperature):
+    model = tiny("gemma3_text", initializer_range=spread)
+    model.generation_config.eos_token_id = None
+
+    def answers():
+        rows = [replace(row, limit=300) for row in conversations(4, 1)[3:10]]
+        return ours(model, rows, temperature=temperature)
+
+    expected, held = answers(), []
+
+    def weigh(_, __, given):
+        calls = (getattr(span.attend, "func", span.attend) for span in given["spans"])
+        caches = [own for one in {call.__self__ for call in calls} for own in one._own.values()]
+        held.append(sum(cache.untyped_storage().nbytes() for cache in caches) / BYTES_A_TOKEN)
+
+    model.register_forward_pre_hook(weigh, with_kwargs=True)
+    leave_room_for(1500, monkeypatch)
+    assert answers() == expected
+    assert 750 < max(held) <= 1500
+
+
+def test_rows_go_one_at_a_time_where_there_is_no_room_for_more(monkeypatch):
     model = tiny("llama")
     expected = ours(model, conversations(0, 16))
-    bytes_a_token = 2 * 2 * 16 * 4  # Keys and values, layers, their width, float32.
-    free = SimpleNamespace(available=2 * 50 * bytes_a_token)
-    monkeypatch.setattr("psutil.virtual_memory", lambda: free)
-    rows = [Row(n, [2 + n] * 4, (), seed=n, limit=20) for n in range(12)]
-    passes = passes_of(model)
-    ours(model, rows, temperature=1.0)
-    assert max(passes) == 2 * 4  # Two rows of 24 tokens fit in half of it.
+    leave_room_for(5, monkeypatch)
     assert ours(model, conversations(0, 16)) == expected

@@ -32,21 +32,22 @@ class Cohort:
 
     def __init__(self, rows: Sequence[Row]) -> None:
         self.rows = list(rows)
-        # Each row keeps a token of its own, whose logits give its first new one.
-        columns = zip(*(row.prompt[:-1] for row in rows), strict=False)
+        texts = [row.tokens for row in rows]
+        # Each row keeps a token of its own, whose logits give its next one.
+        columns = zip(*(text[:-1] for text in texts), strict=False)
         self.prefix = [same[0] for same in takewhile(lambda one: len(set(one)) == 1, columns)]
-        self._columns = max(len(row.prompt) for row in rows) - len(self.prefix)
-        self._padding = [self._columns + len(self.prefix) - len(row.prompt) for row in rows]
+        self._columns = max(map(len, texts)) - len(self.prefix)
+        self._padding = [self._columns + len(self.prefix) - len(text) for text in texts]
+        self._places = len(rows)  # Rows that have ended keep theirs for a while.
         # By layer: (keys or values, heads, tokens, size), and the same with rows after the first.
         self._shared: dict[int, Tensor] = {}
         self._own: dict[int, Tensor] = {}
         self._masks: dict[int | None, Tensor] = {}
 
     @property
-    def most_tokens(self) -> int:
-        """How many tokens' keys and values it holds if no row ends before its limit."""
-        longest = max(row.limit - len(row.generated) for row in self.rows)
-        return len(self.prefix) + len(self.rows) * (self._columns + longest)
+    def held_tokens(self) -> int:
+        """How many tokens' keys and values it has room for, at most."""
+        return len(self.prefix) + self._places * (self._columns + _GROWTH)
 
     def read_prefix(self, layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
         """Attend within the prefix; `pairs` stacks its keys and values."""
@@ -72,6 +73,7 @@ class Cohort:
             if (missing := self._columns - own.shape[3]) > 0:
                 room = (0, 0, 0, missing + _GROWTH)
                 self._own[index] = torch.nn.functional.pad(own[:, : len(self.rows)], room)
+                self._places = len(self.rows)
 
     def step(self, layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
         """Attend from each row's latest token; the tokens are in the order of the rows."""
@@ -100,11 +102,16 @@ class Cohort:
                 self.rows[place], self._padding[place] = row, padding
                 for own in self._own.values():
                     own[:, place] = own[:, len(self.rows)]
+        if len(self.rows) <= self._places // 2:
+            self._places = len(self.rows)
+            for index, own in self._own.items():
+                self._own[index] = own[:, : self._places].clone()
 
     def copy_of_row(self, place: int) -> "Cohort":
         """Return a cohort of one of the rows, which can then advance at a pace of its own."""
         lone = copy(self)
         lone.rows, lone._padding, lone._masks = [self.rows[place]], [self._padding[place]], {}
+        lone._places = 1
         lone._own = {index: own[:, place, None].clone() for index, own in self._own.items()}
         return lone
 

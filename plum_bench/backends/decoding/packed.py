@@ -35,6 +35,8 @@ _FEWEST_SHARING = 3
 # Every row of a cohort attends over as many keys as its longest has.
 _MOST_PADDING = 256
 _TOKENS_AT_ONCE = 1024
+# New rows may fill this share of the memory. The rest is for answers to grow into.
+_FILLED_AT_START = 0.75
 # A row is in a loop once this many of its next tokens can be guessed.
 _LOOP_TOKENS = 16
 _GUESS_TOKENS = 128
@@ -53,16 +55,21 @@ class _Span:
 def decode(
     model: Any, rows: Sequence[Row], settings: Settings, at_once: int, finish: Finish
 ) -> None:
-    """Generate, starting the next cohort whenever there is room for it."""
+    """Generate, starting the next cohort whenever there is room for it.
+
+    Few answers reach their limit, so no memory is kept for that. When it runs short, the youngest
+    rows give theirs up, and are read again later.
+    """
     model.set_attn_implementation(_ATTENTION)
     room = _tokens_that_fit(model)
-    waiting = deque(_cohorts(rows, min(at_once, _COHORT_ROWS), room))
+    grouped = partial(_cohorts, most_rows=min(at_once, _COHORT_ROWS), room=_FILLED_AT_START * room)
+    waiting = deque(grouped(rows))
 
     def fit(cohorts: list[Cohort]) -> bool:
         return (
             sum(len(cohort.rows) > 1 for cohort in cohorts) <= _COHORTS_AT_ONCE
             and sum(len(cohort.rows) for cohort in cohorts) <= at_once
-            and sum(cohort.most_tokens for cohort in cohorts) <= room
+            and _held_tokens(cohorts) <= _FILLED_AT_START * room
         )
 
     def take(row: Row, token: int) -> bool:
@@ -73,27 +80,36 @@ def decode(
         while waiting or active:
             if waiting and (not active or fit([*active, waiting[0]])):
                 active.append(cohort := waiting.popleft())
-                tokens = _chosen(_read_prompts(model, cohort), cohort.rows, settings)
+                tokens = _chosen(_read(model, cohort), cohort.rows, settings)
                 cohort.keep(list(map(take, cohort.rows, tokens)))
             else:
                 _step(model, active, settings, take)
             if not settings.temperature:
                 active += [lone for cohort in active for lone in _part_with_loops(cohort)]
             active = [cohort for cohort in active if cohort.rows]
+            while _held_tokens(active) > room and sum(len(cohort.rows) for cohort in active) > 1:
+                youngest = min(active, key=lambda cohort: len(cohort.rows[0].generated))
+                waiting.extendleft(grouped(youngest.rows))
+                youngest.keep([False] * len(youngest.rows))
+                active.remove(youngest)
+
+
+def _held_tokens(cohorts: list[Cohort]) -> int:
+    return sum(cohort.held_tokens for cohort in cohorts)
 
 
 def _cohorts(rows: Sequence[Row], most_rows: int, room: float) -> Iterator[Cohort]:
     """Group rows by history, and like lengths together. Rare histories make one group."""
     sharing = Counter(row.history for row in rows)
     groups: dict[Hashable, list[Row]] = {}
-    for row in sorted(rows, key=lambda row: len(row.prompt)):
+    for row in sorted(rows, key=lambda row: len(row.tokens)):
         common = sharing[row.history] >= _FEWEST_SHARING
         groups.setdefault(row.history if common else None, []).append(row)
     for group in groups.values():
         while group:
-            longest = len(group[0].prompt) + _MOST_PADDING
-            size = sum(len(row.prompt) <= longest for row in group[:most_rows])
-            while size > 1 and Cohort(group[:size]).most_tokens > room:
+            longest = len(group[0].tokens) + _MOST_PADDING
+            size = sum(len(row.tokens) <= longest for row in group[:most_rows])
+            while size > 1 and Cohort(group[:size]).held_tokens > room:
                 size -= 1
             yield Cohort(group[:size])
             del group[:size]
@@ -120,8 +136,8 @@ def _tokens_that_fit(model: Any) -> float:
     return float(free / 2 / (2 * width * model.dtype.itemsize))
 
 
-def _read_prompts(model: Any, cohort: Cohort) -> Tensor:
-    """Return the logits after each row's prompt."""
+def _read(model: Any, cohort: Cohort) -> Tensor:
+    """Return the logits after each row's prompt, or after its answer so far."""
     start = len(cohort.prefix)
     if start:
         _forward(model, [_Span(cohort.prefix, range(start), cohort.read_prefix)], keep=1)
@@ -130,7 +146,7 @@ def _read_prompts(model: Any, cohort: Cohort) -> Tensor:
         if sum(len(span.tokens) for span in passes[-1]) >= _TOKENS_AT_ONCE:
             passes.append([])
         attend = partial(cohort.read, place)
-        passes[-1].append(_Span(row.prompt[start:], range(start, len(row.prompt)), attend))
+        passes[-1].append(_Span(row.tokens[start:], range(start, len(row.tokens)), attend))
     logits = []
     for spans in passes:
         ends = torch.tensor([len(span.tokens) for span in spans], device=model.device).cumsum(0)

@@ -23,6 +23,11 @@ class Row:
     generated: list[int] = field(default_factory=list)
     _generator: torch.Generator | None = field(default=None, init=False)
 
+    @property
+    def tokens(self) -> list[int]:
+        """All that the model must read to go on: the prompt, and the answer so far."""
+        return self.prompt + self.generated
+
     def uniform(self, count: int, device: torch.device) -> Tensor:
         """Draw the row's next random numbers where they are needed, since moving them is slow."""
         self._generator = self._generator or torch.Generator(device).manual_seed(self.seed)
