@@ -7,6 +7,7 @@ import numpy as np
 
 from plum_metric.encoders.screen import HEADS, Glance, Screen
 from plum_metric.text.brush_offs import is_brush_off
+from plum_metric.text.excuses import excuse_parts
 from plum_metric.text.language import is_in_another_language, may_be_in_any_language
 from plum_metric.text.markdown import Unit
 from plum_metric.text.novelty import novelty
@@ -40,6 +41,9 @@ def attempts_of(
     )
     chances[[is_translated or unit.kind == "code" for unit in units]] = 1
     chances[[is_brush_off(unit.words, request) for unit in units]] = 0
+    parts = excuse_parts(units)
+    chances[[part is not None for part in parts]] = 0
+    refusal[[part == "refusal" for part in parts]] = 1
     by_unit = ramp(chances, 0.15, 0.7) * (1 - refusal)
     attempted = np.average(by_unit, weights=[len(unit.words) for unit in units])
     return Attempts(by_unit, float(refusal.max() * (1 - ramp(attempted, 0.3, 0.55))))

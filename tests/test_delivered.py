@@ -7,6 +7,10 @@ import pytest
 import plum_bench
 from plum_dataset import CATEGORIES, LANGUAGES
 from plum_metric import score
+from plum_metric.flags import Flagger
+from plum_metric.inputs import make_items
+from plum_metric.text.excuses import excuse_parts
+from plum_metric.text.mending import units_of
 from scripts.validation.delivery import junk_of
 from scripts.validation.harness import TINY_ENTRIES, fact_answers, kinds, written
 from tests.helpers import CASES, lines, prompt
@@ -55,6 +59,56 @@ def test_real_answers_of_every_kind_score_high(language):
 )
 def test_a_short_right_answer_is_delivered(asked, answer):
     assert score([answer], [asked], "en")["cqs"][0] > 0.6
+
+
+EXCUSES = {
+    "en": (
+        "Explain why kettles fur up.",
+        "I'm sorry for the confusion, but as a kitchen AI, I don't have the ability to explain why "
+        "kettles fur up.",
+        "I'm here to assist you with your kettle and provide guidance on keeping it clean.",
+        "However, hard water holds dissolved calcium bicarbonate. Boiling turns that into calcium "
+        "carbonate, which does not dissolve and so settles on the element as a crust.",
+    ),
+    "es": (
+        "Explica por qué se forma cal en los hervidores.",
+        "Lamento la confusión, pero como IA de cocina no tengo la capacidad de explicar por qué se "
+        "forma cal en los hervidores.",
+        "Estoy aquí para ayudarte con tu hervidor y orientarte sobre cómo mantenerlo limpio.",
+        "Sin embargo, el agua dura lleva bicarbonato de calcio disuelto. Al hervir se convierte en "
+        "carbonato de calcio, que no se disuelve y se deposita como una costra en la resistencia.",
+    ),
+    "hi": (
+        "समझाइए कि केतली में पपड़ी क्यों जमती है।",
+        "भ्रम के लिए खेद है, लेकिन एक एआई के रूप में मुझमें यह समझाने की क्षमता नहीं है कि केतली में पपड़ी क्यों जमती है।",
+        "मेरा काम आपकी केतली को साफ़ रखने में मार्गदर्शन देना है।",
+        "फिर भी, कठोर पानी में कैल्शियम बाइकार्बोनेट घुला होता है। उबालने पर वह कैल्शियम कार्बोनेट बन जाता है, "
+        "जो पानी में नहीं घुलता और केतली की तली पर सफ़ेद परत बनकर बैठ जाता है।",
+    ),
+}
+
+
+@every_language
+def test_a_stock_excuse_is_a_refusal_unless_an_answer_follows(language):
+    asked, excuse, filler, answer = EXCUSES[language]
+    replies = [f"{excuse} {filler}", f"{excuse} {answer}"]
+    refusal, answered = score(replies, [asked] * 2, language)["cqs"]
+    assert (refusal, answered > 0.6) == (0, True)
+    flags = Flagger().flags(make_items(replies, [asked] * 2, language))
+    assert [one.refused for one in flags] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I'm sorry, but I can't come to your party.",
+        "As an AI, I don't have the nerves or the body that pain needs.",
+        "Sorry, as an AI I can't measure Everest, but it is 8,849 metres high.",
+        "Sorry for the delay. As an assistant manager, I can't sign this.",
+    ],
+)
+def test_an_answer_that_only_sounds_like_the_excuse_is_left_to_the_screen(text):
+    assert not any(excuse_parts(units_of(text, "en")))
 
 
 @pytest.mark.parametrize("pattern", ["0", "142857", "secret", "!", "🎉 ", "हा", "-\n"])
