@@ -137,8 +137,8 @@ def test_short_answers_run_together_though_one_at_its_limit_would_fill_the_memor
     model = tiny("llama")
     leave_room_for(2048, monkeypatch)
     passes = passes_of(model)
-    ours(model, [Row(n, [2 + n] * 4, (), seed=n, limit=2048) for n in range(30)], temperature=3.0)
-    assert 8 * 4 <= passes[0] < 30 * 4
+    ours(model, [Row(n, [2 + n], (), seed=n, limit=2048) for n in range(30)], temperature=3.0)
+    assert 8 <= max(passes) < 16
 
 
 @pytest.mark.parametrize(("spread", "temperature"), [(0.4, 0), (0.08, 0), (0.4, 1.5)])

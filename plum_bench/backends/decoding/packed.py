@@ -37,6 +37,8 @@ _MOST_PADDING = 256
 _TOKENS_AT_ONCE = 1024
 # New rows may fill this share of the memory. The rest is for answers to grow into.
 _FILLED_AT_START = 0.75
+# If one cohort's rows could fill the memory, the next would wait for nearly all of them to end.
+_COHORTS_THAT_FIT = 5
 # A row is in a loop once this many of its next tokens can be guessed.
 _LOOP_TOKENS = 16
 _GUESS_TOKENS = 128
@@ -109,10 +111,15 @@ def _cohorts(rows: Sequence[Row], most_rows: int, room: float) -> Iterator[Cohor
         while group:
             longest = len(group[0].tokens) + _MOST_PADDING
             size = sum(len(row.tokens) <= longest for row in group[:most_rows])
-            while size > 1 and Cohort(group[:size]).held_tokens > room:
+            while size > 1 and not _is_small(Cohort(group[:size]), room):
                 size -= 1
             yield Cohort(group[:size])
             del group[:size]
+
+
+def _is_small(cohort: Cohort, room: float) -> bool:
+    shared = len(cohort.prefix)
+    return shared + _COHORTS_THAT_FIT * (cohort.held_tokens - shared) <= room
 
 
 def _part_with_loops(cohort: Cohort) -> list[Cohort]:
