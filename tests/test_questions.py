@@ -209,6 +209,19 @@ def test_runs_on_other_questions_are_not_compared(tmp_path):
         plum_bench.report(studies)
 
 
+def test_a_retest_is_not_taken_for_another_wording_of_its_neutral_prompt(plum, tmp_path):
+    whole, unfinished = tmp_path / "whole", tmp_path / "unfinished"
+    for out in (whole, unfinished):
+        plum_bench.run(lambda _: "5", out, corpus=pd.DataFrame(SUMS[:3]), label=out.name)
+    stored = lines(unfinished / "responses.jsonl")
+    write_lines(
+        unfinished / "responses.jsonl", [one for one in stored if one["id"] != "en-neu-001"]
+    )
+    result = plum("report", whole, unfinished, "--out", tmp_path / "report")
+    assert (result.code, "missing 1 of" in result.out) == (0, True)
+    assert "in the wording" not in " ".join(result.out.split())
+
+
 BILINGUAL = [
     {"id": f"q{n}", "language": code, "question": f"{text} {n}?", "answer": n % 2 == 0}
     for n in range(12)
