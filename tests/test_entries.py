@@ -282,9 +282,8 @@ def test_the_committed_entries_open_whole_and_keep_their_records():
     results = FolderResults(ROOT / "results")
     entries = list(map(results.entry, results.folders()))
     assert sorted(len(entry.answers) for entry in entries) == [1800, 1800, 2100, 2100, 4500, 4500]
-    unverified = [entry.folder for entry in entries if not results.is_verified(entry)]
-    assert unverified == ["huggingfacetb-smollm2-135m-instruct-43afcf58"]
     for entry in entries:
+        assert results.is_verified(entry)
         assert entry.summary_faults() == []
         assert entry.bundled_corpus() or entry.holds_its_corpus()
 
