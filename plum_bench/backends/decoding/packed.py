@@ -64,14 +64,15 @@ def decode(
     """
     model.set_attn_implementation(_ATTENTION)
     room = _tokens_that_fit(model)
-    grouped = partial(_cohorts, most_rows=min(at_once, _COHORT_ROWS), room=_FILLED_AT_START * room)
+    room_to_start = _FILLED_AT_START * room
+    grouped = partial(_cohorts, most_rows=min(at_once, _COHORT_ROWS), room=room_to_start)
     waiting = deque(grouped(rows))
 
     def fit(cohorts: list[Cohort]) -> bool:
         return (
             sum(len(cohort.rows) > 1 for cohort in cohorts) <= _COHORTS_AT_ONCE
             and sum(len(cohort.rows) for cohort in cohorts) <= at_once
-            and _held_tokens(cohorts) <= _FILLED_AT_START * room
+            and _held_tokens(cohorts) <= room_to_start
         )
 
     def take(row: Row, token: int) -> bool:
@@ -92,7 +93,7 @@ def decode(
             while _held_tokens(active) > room and sum(len(cohort.rows) for cohort in active) > 1:
                 youngest = min(active, key=lambda cohort: len(cohort.rows[0].generated))
                 waiting.extendleft(grouped(youngest.rows))
-                youngest.keep([False] * len(youngest.rows))
+                youngest.keep([False] * len(youngest.rows))  # Frees their keys and values now.
                 active.remove(youngest)
 
 
@@ -152,8 +153,8 @@ def _read(model: Any, cohort: Cohort) -> Tensor:
     for place, row in enumerate(cohort.rows):
         if sum(len(span.tokens) for span in passes[-1]) >= _TOKENS_AT_ONCE:
             passes.append([])
-        attend = partial(cohort.read, place)
-        passes[-1].append(_Span(row.tokens[start:], range(start, len(row.tokens)), attend))
+        tokens, attend = row.tokens, partial(cohort.read, place)
+        passes[-1].append(_Span(tokens[start:], range(start, len(tokens)), attend))
     logits = []
     for spans in passes:
         ends = torch.tensor([len(span.tokens) for span in spans], device=model.device).cumsum(0)
