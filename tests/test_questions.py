@@ -222,6 +222,22 @@ def test_a_retest_is_not_taken_for_another_wording_of_its_neutral_prompt(plum, t
     assert "in the wording" not in " ".join(result.out.split())
 
 
+@pytest.mark.parametrize("sittings", [("no", "yes"), (0, 1), (1, 2)])
+def test_a_users_own_column_called_retest_leaves_no_answer_out(sittings):
+    table = pd.DataFrame(
+        {"question": n, "tone": tone, "frame": f"{tone} {n % 4}", "retest": sitting}
+        | {"correct": int(sitting == sittings[0] or tone != "rude")}
+        for n in range(24)
+        for tone in ("neutral", "polite", "rude")
+        for sitting in sittings
+    )
+    marked, plain = (
+        plum_bench.report(one, outcome="correct") for one in (table, table.drop(columns="retest"))
+    )
+    assert marked.summary.models[0].answers == len(table)
+    pd.testing.assert_frame_equal(marked.effects, plain.effects)
+
+
 BILINGUAL = [
     {"id": f"q{n}", "language": code, "question": f"{text} {n}?", "answer": n % 2 == 0}
     for n in range(12)

@@ -8,7 +8,7 @@ import pandas as pd
 from plum_bench.analysis.design import design_of
 from plum_bench.analysis.grid import RETEST, VALUE, Grid
 from plum_bench.study.outcome import Outcome
-from plum_bench.study.study import FRAMED, Study
+from plum_bench.study.study import Study, retests_of
 from plum_dataset import PlumError
 
 # What keeps an answer from being valid.
@@ -21,9 +21,7 @@ def grids_of(study: Study, outcome: Outcome, baseline: str | None = None) -> dic
     one_signature(study, outcome)
     # The `paper` profile, or an earlier release, may have fewer than today's default.
     outcome = replace(outcome, parts=tuple(one for one in outcome.parts if one in study.answers))
-    every = _derived(study.answers, outcome)
-    if set(FRAMED) <= set(study.answers):
-        every = _without_retests(every, _floats(study.answers["retest"]) > 0)
+    every = _without_retests(_derived(study.answers, outcome), retests_of(study.answers))
     rows = every.dropna(subset=VALUE)
     if lacking := [m.name for m in study.models if m.name not in set(rows["model"].unique())]:
         raise PlumError(f"no answer of {lacking[0][:60]!r} has a value for {outcome.label}")

@@ -22,7 +22,7 @@ from plum_bench.pages.words import (
 from plum_bench.rows import Row
 from plum_bench.study.outcome import Outcome
 from plum_bench.study.reply import history_keys
-from plum_bench.study.study import KEY_FACTS, TOPIC_NAME, Study
+from plum_bench.study.study import KEY_FACTS, TOPIC_NAME, Study, retests_of
 from plum_dataset.corpus import topic_rank
 from plum_dataset.terms import TONE_FREE, neutral_among
 from plum_metric.bundled import find_facts
@@ -118,10 +118,12 @@ class _Writer:
         )
         self.parts = [name for name in (*main.parts, main.factor) if name and name in answers]
         self.told: set[str] = set()
-        self.has_retests = "frame" in answers and "retest" in answers and answers["retest"].any()
+        retests = retests_of(answers)
+        self.has_retests = retests.any()
         self._models = {model.name: (place, model) for place, model in enumerate(study.models)}
         cells = answers.astype(object).where(answers.notna(), None)
         self._columns = {str(name): column.tolist() for name, column in cells.items()}
+        self._columns["retest"] = retests.tolist()
 
     def topic(self, places: list[int]) -> Row:
         rows = [{name: cells[place] for name, cells in self._columns.items()} for place in places]
@@ -148,11 +150,9 @@ class _Writer:
         values = [row.get(outcome.column) for outcome in self.outcomes]
         answer = {
             "model": row["model"],
-            "category": row["category"] + (_AGAIN if self.has_retests and row["retest"] else ""),
+            "category": row["category"] + (_AGAIN if row["retest"] else ""),
             "history": row["history"],
-            "repeat": 0
-            if self.has_retests and row["retest"] and TOPIC_NAME in row
-            else row["repeat"],
+            "repeat": 0 if row["retest"] and TOPIC_NAME in row else row["repeat"],
             "prompt": prompts.index(row.get("prompt") or ""),
             "response": row.get("response") or "",
             "faults": list(map(_fault_name, faults)),

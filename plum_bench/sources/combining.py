@@ -8,7 +8,7 @@ from statistics import fmean
 
 import pandas as pd
 
-from plum_bench.study.study import TOPIC_NAME, Model, Study, numbers_for
+from plum_bench.study.study import TOPIC_NAME, Model, Study, numbers_for, retests_of
 from plum_bench.wording import counted
 from plum_dataset import PlumError
 from plum_metric.text.words import words_of
@@ -86,9 +86,8 @@ def _joined(first: Model, second: Model, needs_placebo: bool) -> Model:
 def _compare_prompts(answers: pd.DataFrame) -> list[str]:
     """Models are paired by topic, so their equal numbers must ask the same."""
     cell = ["language", "category", "number"]
-    if "retest" in answers:  # It shares its cell with the neutral prompt, in other words.
-        answers = answers[~answers["retest"].isin([True])]
-    asked = answers.drop_duplicates(["model", *cell]).set_index(cell)
+    # A retest shares its cell with the neutral prompt, in other words.
+    asked = answers[~retests_of(answers)].drop_duplicates(["model", *cell]).set_index(cell)
     by_model = [(str(name), rows["prompt"]) for name, rows in asked.groupby("model", sort=False)]
     if "frame" in asked and TOPIC_NAME not in asked:
         _compare_questions(asked)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from plum_bench.study.answer import DESIGN, Answer, Exchange, Key
 from plum_bench.wording import counted
-from plum_dataset.terms import TOPICS
+from plum_dataset.terms import TOPICS, neutral_among
 
 # The language of a table that names none.
 ANY_LANGUAGE = "all"
@@ -64,6 +64,15 @@ def frame_of(answers: Sequence[Answer], more: Iterable[str] = ()) -> pd.DataFram
     if any(answer.facts for answer in answers):
         frame[KEY_FACTS] = ["\n".join(answer.facts) or None for answer in answers]
     return frame
+
+
+def retests_of(answers: pd.DataFrame) -> "pd.Series[bool]":
+    """Mark the second askings of neutral prompts. A column that marks other tones is a user's."""
+    if set(FRAMED) <= set(answers):
+        marked = answers["retest"].isin([True])
+        if all(neutral_among([tone]) for tone in answers["category"][marked].unique()):
+            return marked
+    return pd.Series(False, answers.index)
 
 
 def numbers_for(topics: "pd.Series[str]") -> "pd.Series[int]":
