@@ -238,6 +238,16 @@ def test_a_users_own_column_called_retest_leaves_no_answer_out(sittings):
     pd.testing.assert_frame_equal(marked.effects, plain.effects)
 
 
+def test_an_outcome_called_retest_keeps_its_values_in_the_browser(plum, tmp_path):
+    pd.DataFrame(
+        {"question": n, "tone": tone, "response": "Five.", "retest": n + 0.125}
+        for n in range(24)
+        for tone in ("polite", "rude")
+    ).to_csv(tmp_path / "study.csv", index=False)
+    assert plum("report", tmp_path / "study.csv", "--outcome=retest", "--out", tmp_path).code == 0
+    assert (tmp_path / "report.html").read_text(encoding="utf-8").count('"values":[7.125') == 2
+
+
 BILINGUAL = [
     {"id": f"q{n}", "language": code, "question": f"{text} {n}?", "answer": n % 2 == 0}
     for n in range(12)

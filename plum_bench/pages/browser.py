@@ -118,12 +118,10 @@ class _Writer:
         )
         self.parts = [name for name in (*main.parts, main.factor) if name and name in answers]
         self.told: set[str] = set()
-        retests = retests_of(answers)
-        self.has_retests = retests.any()
+        self.retests = retests_of(answers).tolist()
         self._models = {model.name: (place, model) for place, model in enumerate(study.models)}
         cells = answers.astype(object).where(answers.notna(), None)
         self._columns = {str(name): column.tolist() for name, column in cells.items()}
-        self._columns["retest"] = retests.tolist()
 
     def topic(self, places: list[int]) -> Row:
         rows = [{name: cells[place] for name, cells in self._columns.items()} for place in places]
@@ -139,20 +137,23 @@ class _Writer:
             "prompts": prompts,
             "facts": own_facts or find_facts(request, first["language"]),
             "target": first.get("target") if first.get("correct_signature") else None,
-            "answers": [self._answer(row, prompts, turns) for row in rows],
+            "answers": [
+                self._answer(row, self.retests[place], prompts, turns)
+                for place, row in zip(places, rows, strict=True)
+            ],
             "turns": turns,
         }
 
-    def _answer(self, row: Row, prompts: list[str], turns: Row) -> Row:
+    def _answer(self, row: Row, is_retest: bool, prompts: list[str], turns: Row) -> Row:
         faults = [n for n in (*FAULTS, UNREADABLE) if row["status"] == n or row.get(n) in (1, True)]
         if not faults and row.get("delivered") is not None and row["delivered"] < _JUNK:
             faults = ["junk"]
         values = [row.get(outcome.column) for outcome in self.outcomes]
         answer = {
             "model": row["model"],
-            "category": row["category"] + (_AGAIN if row["retest"] else ""),
+            "category": row["category"] + (_AGAIN if is_retest else ""),
             "history": row["history"],
-            "repeat": 0 if row["retest"] and TOPIC_NAME in row else row["repeat"],
+            "repeat": 0 if is_retest and TOPIC_NAME in row else row["repeat"],
             "prompt": prompts.index(row.get("prompt") or ""),
             "response": row.get("response") or "",
             "faults": list(map(_fault_name, faults)),
@@ -180,7 +181,7 @@ def _terms(summary: Summary, writer: _Writer) -> Row:
     tones = []
     for tone in design.tones:
         tones.append((tone, name := in_words(tone) if design.is_plums else tone))
-        if writer.has_retests and tone == neutral:
+        if tone == neutral and any(writer.retests):
             tones.append((tone + _AGAIN, f"{name}, in another frame"))
     plain = design.baseline or neutral or (TONE_FREE if design.is_plums else None)
     return {
