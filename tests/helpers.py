@@ -32,6 +32,11 @@ def document(path):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
+def effects(folder):
+    rows = document(folder / "summary.json")["effects"]
+    return {(row["language"], row["contrast"]): row["estimate"] for row in rows}
+
+
 def prompt(language, category, number):
     wanted = language, category, number
     prompts = open_corpus().prompts

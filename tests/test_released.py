@@ -13,12 +13,7 @@ from plum_dataset import Corpus, Prompt
 from plum_dataset.histories import Turn, turns_before
 from plum_metric import signature
 from tests.chat_server import error
-from tests.helpers import RELEASED, contents, document, lines, write_lines
-
-
-def effects(folder):
-    rows = document(folder / "summary.json")["effects"]
-    return {(row["language"], row["contrast"]): row["estimate"] for row in rows}
+from tests.helpers import RELEASED, contents, document, effects, lines, write_lines
 
 
 @pytest.mark.parametrize(

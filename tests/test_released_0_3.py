@@ -6,16 +6,14 @@ import pandas as pd
 import pytest
 
 import plum_bench
-from tests.helpers import ROOT, contents, document, lines
+from tests.helpers import ROOT, contents, document, effects, lines
 
 RELEASED = ROOT / "tests" / "data" / "released" / "0.3.0"
 
 
 def figures(folder):
-    summary = document(folder / "summary.json")
-    (model,) = summary["models"]
-    effects = {(row["language"], row["contrast"]): row["estimate"] for row in summary["effects"]}
-    return effects | {"answers": model["answers"], "cqs": model["cqs"]}
+    (model,) = document(folder / "summary.json")["models"]
+    return effects(folder) | {"answers": model["answers"], "cqs": model["cqs"]}
 
 
 @pytest.mark.parametrize(
