@@ -1,5 +1,6 @@
 """Packed generation gives what stock `generate` gives for one conversation at a time."""
 
+import operator
 import random
 from dataclasses import replace
 from types import SimpleNamespace
@@ -13,6 +14,7 @@ from plum_bench.backends.decoding.packed import ARCHITECTURES
 from plum_bench.backends.decoding.rows import Row
 from plum_bench.study.settings import Settings
 from plum_metric.encoders.products import with_packed_weights
+from plum_metric.encoders.runtime import best_device
 
 VOCABULARY, END = 40, 1
 BYTES_A_TOKEN = 2 * 2 * 16 * 4  # Keys and values, layers, their width, float32.
@@ -35,7 +37,7 @@ def tiny(architecture, initializer_range=0.4):
     sizes |= {"initializer_range": initializer_range, "tie_word_embeddings": False}
     tokens = {"pad_token_id": 0, "bos_token_id": END, "eos_token_id": END}
     config = AutoConfig.for_model(architecture, **sizes, **tokens, **EXTRAS.get(architecture, {}))
-    model = AutoModelForCausalLM.from_config(config).eval()
+    model = AutoModelForCausalLM.from_config(config).eval().to(best_device())
     model.generation_config = GenerationConfig(eos_token_id=[END], pad_token_id=0)
     return model
 
@@ -57,7 +59,7 @@ def conversations(seed, longest):
 
 
 def stock(model, row):
-    prompt = torch.tensor([row.prompt])
+    prompt = torch.tensor([row.prompt], device=model.device)
     new = model.generate(prompt, max_new_tokens=row.limit)[0, len(row.prompt) :].tolist()
     return new, new[-1] == END
 
@@ -88,6 +90,19 @@ def test_a_16_bit_checkpoint_with_tied_embeddings_answers_as_in_float32():
     model.lm_head.weight = model.model.embed_tokens.weight
     expected = [stock(model, row) for row in conversations(0, 16)]
     assert ours(with_packed_weights(model), conversations(0, 16)) == expected
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16])
+def test_in_16_bits_keys_with_a_large_bias_are_still_told_apart(dtype):
+    """As in Qwen 2, where the bias is in the dimensions that positions turn slowest."""
+    model = tiny("qwen2").to(dtype).requires_grad_(False)
+    model.model.rotary_emb.inv_freq[-1] = 0
+    for layer in model.model.layers:
+        for projection in (layer.self_attn.q_proj, layer.self_attn.k_proj):
+            projection.weight[3::8], projection.bias[3::8] = 0, 512
+    expected = [stock(model, row) for row in conversations(0, 8)]
+    same = map(operator.eq, ours(model, conversations(0, 8)), expected)
+    assert sum(same) >= 14  # Of 16, since rounding can tip a tie.
 
 
 def test_long_answers_outgrow_their_first_room():
@@ -131,6 +146,8 @@ def leave_room_for(tokens, monkeypatch):
     """Make half of the free memory hold the keys and values of so many tokens."""
     free = SimpleNamespace(available=2 * tokens * BYTES_A_TOKEN)
     monkeypatch.setattr("psutil.virtual_memory", lambda: free)
+    monkeypatch.setattr("torch.cuda.mem_get_info", lambda _: (free.available, 0))
+    monkeypatch.setattr("torch.cuda.memory_reserved", torch.cuda.memory_allocated)
 
 
 def test_short_answers_run_together_though_one_at_its_limit_would_fill_the_memory(monkeypatch):
