@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from plum_dataset.checkpoint import download
 from plum_dataset.pairing import ENCODER
 from plum_metric.attempts import attempts_of
-from plum_metric.encoders.runtime import MODELS_LOCK, Recent, shared
+from plum_metric.encoders.runtime import Recent, shared, using_models
 from plum_metric.encoders.screen import Glance, Screen
 from plum_metric.inputs import Item
 from plum_metric.text.language import is_in_another_language, may_be_in_any_language
@@ -35,13 +35,11 @@ class Flagger:
         """Flag a chunk of answers."""
         parsed = [units_of(item.response, item.language) for item in items]
         texts = [unit.text for units in parsed for unit in units]
-        with MODELS_LOCK:
+        with using_models():
             glances = self._glances(
                 texts + [i.prompt for i, u in zip(items, parsed, strict=True) if u]
             )
-        return [
-            self._flags(item, units, glances) for item, units in zip(items, parsed, strict=True)
-        ]
+            return [self._flags(*pair, glances) for pair in zip(items, parsed, strict=True)]
 
     def _flags(self, item: Item, units: list[Unit], glances: Mapping[str, Glance]) -> Flags:
         if not units:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from plum_dataset.checkpoint import download
-from plum_metric.encoders.runtime import MODELS_LOCK
+from plum_metric.encoders.runtime import using_models
 from plum_metric.inputs import Item, chunks
 from plum_metric.profiles import Profile
 from plum_metric.text.markdown import Unit
@@ -42,7 +42,7 @@ class Scorer:
         # An answer without a word scores 0 throughout.
         values = np.zeros((len(items), len(self._columns)))
         if worded := [row for row, units in enumerate(parsed) if units]:
-            with MODELS_LOCK:
+            with using_models():
                 found = self._reader.read([items[n] for n in worded], [parsed[n] for n in worded])
             values[worded] = [self._reader.scores(reading) for reading in found]
         return values

@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 from plum_dataset.checkpoint import Checkpoint
-from plum_metric import score
+from plum_metric import key_facts, score
 from plum_metric.encoders import lexicon, runtime
 from plum_metric.encoders.classifier import Classifier
 from plum_metric.encoders.deberta import load_base
@@ -171,3 +171,20 @@ def test_threads_score_as_one_does_and_keep_torchs_threads(request):
         assert list(pool.map(cqs, range(1, 4))) == pytest.approx([cqs(n) for n in range(1, 4)])
     with ThreadPoolExecutor(1) as later:
         assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == threads
+
+
+@pytest.mark.parametrize("precision", ["tf32", "bf16"])
+def test_a_trainers_fast_arithmetic_changes_no_score_and_is_left_as_it_was(precision):
+    answers = [" ".join(TEXTS), "Iron and oxygen form iron oxide, which we call rust."]
+    prompts, facts = ["Kindly say why ships float."] * 2, [["Rust is iron oxide."]] * 2
+
+    def results():
+        return score(answers, prompts).join(key_facts(answers, facts))
+
+    expected, products = results(), torch.backends.mkldnn.matmul
+    with torch.backends.flags(fp32_precision=precision), torch.autocast(runtime.best_device()):
+        before = products.fp32_precision
+        assert results().equals(expected)
+        assert products.fp32_precision == before
+        assert torch.is_autocast_enabled(runtime.best_device())
+    assert products.fp32_precision == "none"

@@ -2,8 +2,9 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from math import ceil
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +12,7 @@ import torch
 from torch import Tensor
 
 from plum_dataset.checkpoint import Checkpoint
+from plum_metric.encoders.precision import full_precision
 
 T = TypeVar("T")
 # A text, or a pair of them.
@@ -23,13 +25,20 @@ _FEWEST_TOKENS = 64
 _RECENT_TEXTS = 5_000
 _loaded: dict[tuple[Any, str], Any] = {}
 # Threads take turns with the models, since a tokenizer holds the settings of its last call.
-MODELS_LOCK = threading.RLock()
+_turn = threading.RLock()
+
+
+@contextmanager
+def using_models() -> Iterator[None]:
+    """Wait for a turn with the models, and run them in full float32."""
+    with _turn, full_precision(best_device()):
+        yield
 
 
 def shared(encoder: Callable[[Checkpoint], T], checkpoint: Checkpoint) -> T:
     """Load a model once per process; a folder whose files have changed is another model."""
     key = encoder, checkpoint.identity()
-    with MODELS_LOCK:
+    with using_models():
         if key not in _loaded:
             _loaded[key] = encoder(checkpoint)
     loaded: T = _loaded[key]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from plum_dataset.checkpoint import download
 from plum_metric.encoders.checker import VERDICTS, Checker, Claim
-from plum_metric.encoders.runtime import MODELS_LOCK, Recent, shared
+from plum_metric.encoders.runtime import Recent, shared, using_models
 from plum_metric.encoders.screen import Screen
 from plum_metric.facts import MODELS, signature
 from plum_metric.facts.evidence import Passage, ended, evidence, passages_of
@@ -48,7 +48,7 @@ class FactFinder:
         texts += [
             fact for item, own in zip(items, passages, strict=True) if own for fact in item.facts
         ]
-        with MODELS_LOCK:
+        with using_models():
             vectors = {text: glance.vector for text, glance in self._glances(texts).items()}
             claims = [_claims(*pair, vectors) for pair in zip(items, passages, strict=True)]
             chances = self._chances(claim for own in claims for some in own for claim in some)

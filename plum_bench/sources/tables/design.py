@@ -157,8 +157,8 @@ def _wording(prompt: str) -> str:
 
 def _embed(texts: list[str]) -> Any:
     from plum_metric.encoders.embedder import Embedder
-    from plum_metric.encoders.runtime import MODELS_LOCK, shared
+    from plum_metric.encoders.runtime import shared, using_models
 
-    with MODELS_LOCK:
+    with using_models():
         vectors = shared(Embedder, pairing.ENCODER).embed(texts, whole=False)
     return np.array([vectors[text] for text in texts])
