@@ -12,11 +12,11 @@ _INHERITED, _FULL = "none", "ieee"
 @contextmanager
 def full_precision(device: str) -> Iterator[None]:
     """Suspend autocast and TF32, on the processor and on a device."""
-    products: list[Any] = [torch.backends.cuda.matmul, torch.backends.mkldnn.matmul]
+    libraries: list[Any] = [torch.backends.cuda, torch.backends.mkldnn]
     with ExitStack() as stack:
         for kind in {"cpu", device}:
             stack.enter_context(torch.autocast(kind, enabled=False))
-        for product in products:
+        for product in (library.matmul for library in libraries):
             if product.fp32_precision not in (_INHERITED, _FULL):
                 stack.callback(_restore, product, product.fp32_precision)
                 product.fp32_precision = _FULL

@@ -15,13 +15,14 @@ from plum_dataset.checkpoint import Checkpoint
 from plum_metric.components import PAPERS_COMPONENTS
 from plum_metric.components.readability import paper as readability
 from plum_metric.encoders.judge import LAYERS
+from plum_metric.encoders.runtime import best_device
 from plum_metric.profiles import PROFILES
 from plum_metric.readings import PaperReading
 from plum_metric.text.markdown import parse, prose_places
 from plum_metric.text.words import normalize
 from scripts.public_data import Row
 
-_STOCK = {"device": "cpu", "dtype": torch.float32}
+_STOCK = {"device": best_device(), "dtype": torch.float32}
 
 
 def cola_stand_in(folder: Path) -> Path:
@@ -41,7 +42,7 @@ class PapersPipeline:
             role: str(model.folder() if model.files else grammar)
             for role, model in PROFILES["paper"].models.items()
         }
-        self._sentences = SentenceTransformer(at["sentences"], device="cpu")
+        self._sentences = SentenceTransformer(at["sentences"])
         self._tokens = pipeline("feature-extraction", at["tokens"], **_STOCK)
         self._classifiers = {
             role: pipeline("text-classification", at[role], top_k=None, truncation=True, **_STOCK)
@@ -88,12 +89,12 @@ class DefaultModels:
 
     def __init__(self) -> None:
         models = PROFILES["multilingual"].models
-        self._sentences = SentenceTransformer(str(models["sentences"].folder()), device="cpu")
+        self._sentences = SentenceTransformer(str(models["sentences"].folder()))
         judge = Checkpoint(models["judge"].name, models["judge"].revision)
         self._tokenizer = judge.load(AutoTokenizer.from_pretrained)
         self._judge = judge.load(
             AutoModel.from_pretrained, num_hidden_layers=LAYERS, dtype=torch.float32
-        )
+        ).to(best_device())
 
     @torch.inference_mode()
     def encode(self, rows: list[Row]) -> None:
@@ -102,4 +103,5 @@ class DefaultModels:
             texts = [unit.text for unit in parse(row["response"], row["language"])]
             self._sentences.encode([*texts, row["prompt"]])
             cut = {"truncation": True, "max_length": 128}
-            self._judge(**self._tokenizer(texts, padding=True, return_tensors="pt", **cut))
+            batch = self._tokenizer(texts, padding=True, return_tensors="pt", **cut)
+            self._judge(**batch.to(self._judge.device)).last_hidden_state.cpu()
