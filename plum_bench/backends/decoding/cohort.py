@@ -81,13 +81,14 @@ class Cohort:
         own = self._own[layer.index][:, :count, :, : self._columns]
         own[:, :, :, -1] = pairs.transpose(1, 2)
         shared = self._shared[layer.index]
+        # Scores are in float32, since Qwen 2's overflow float16, and bfloat16 blurs them.
+        query = query.float() * (layer.scale or size**-0.5)
         # (key heads, rows, queries per key head, size)
         query = query.unflatten(0, (heads, -1)).transpose(1, 2)
-        to_shared = _products(query.flatten(1, 2), shared[0]).unflatten(1, (count, -1))
-        to_own = _products(query.transpose(0, 1).flatten(0, 1), own[0].flatten(0, 1))
-        scores = torch.cat([to_shared, to_own.unflatten(0, (count, -1)).transpose(0, 1)], dim=-1)
-        scores = self._mask(layer.window, scores).add(scores, alpha=layer.scale or size**-0.5)
-        weights = scores.softmax(-1).to(query.dtype)
+        to_shared = (query.flatten(1, 2) @ shared[0].float().mT).unflatten(1, (count, -1))
+        to_own = (query.transpose(0, 1) @ own[0].float().mT).transpose(0, 1)
+        scores = torch.cat([to_shared, to_own], dim=-1).add_(self._mask(layer.window, query))
+        weights = scores.softmax(-1).to(own.dtype)
         on_shared, on_own = weights.split([len(self.prefix), self._columns], dim=-1)
         context: Tensor = (on_shared.flatten(1, 2) @ shared[1]).unflatten(1, (count, -1))
         context += (on_own.transpose(0, 1) @ own[1]).transpose(0, 1)
@@ -128,13 +129,6 @@ class Cohort:
                 hidden |= distance >= window
             self._masks[window] = torch.where(hidden, -torch.inf, 0)[:, None].to(like)
         return self._masks[window]
-
-
-def _products(queries: Tensor, keys: Tensor) -> Tensor:
-    """Multiply in float32. Qwen 2's products overflow float16, and bfloat16 blurs them."""
-    if keys.is_cuda:  # It need not copy the keys.
-        return torch.bmm(queries, keys.mT, torch.float32)
-    return queries.float() @ keys.float().mT
 
 
 def _causal(layer: Layer, query: Tensor, pairs: Tensor) -> Tensor:
