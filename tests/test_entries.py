@@ -281,7 +281,8 @@ def test_an_entry_on_another_corpus_is_checked_against_that_corpus(
 def test_the_committed_entries_open_whole_and_keep_their_records():
     results = FolderResults(ROOT / "results")
     entries = list(map(results.entry, results.folders()))
-    assert sorted(len(entry.answers) for entry in entries) == [1800, 1800, 2100, 2100, 4500, 4500]
+    sizes = sorted(len(entry.answers) for entry in entries)
+    assert sizes == [1800, 1800, 2100, 2100, 2100, 4500, 4500]
     for entry in entries:
         assert results.is_verified(entry)
         assert entry.summary_faults() == []
