@@ -1,4 +1,4 @@
-"""Time local generation against llama.cpp's server and transformers.
+"""Time local generation against llama.cpp's server and transformers' `generate_batch`.
 
 python -m scripts.benchmark_generation --llama "llama-server --model MODEL.gguf --parallel 16"
 """
@@ -19,13 +19,12 @@ from plum_bench.study.plan import Job, Selection, plan
 from plum_bench.study.reply import Reply
 from plum_bench.study.settings import Settings
 from plum_dataset import Prompt, open_corpus
-from scripts.benchmarking.generators import Finished, Race, llama_server, transformers
+from scripts.benchmarking.generators import Finished, Race, generate_batch, llama_server
 from scripts.benchmarking.timing import timed
 
 
 def main(
     llama: list[str] | None = None,
-    batch_size: list[int] | None = None,
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct",
     histories: str = "RAW,POL,IMP",
     domains: int = 1,
@@ -34,8 +33,7 @@ def main(
 ) -> None:
     """All get the last domains' English conversations, greedy. Loading is not timed.
 
-    Each --llama is a server's command, and each --batch-size adds transformers' `generate`. A peer
-    is stopped at `patience` times PLUM's time.
+    Each --llama is a server's command. A peer is stopped at `patience` times PLUM's time.
     """
     backend = open_backend(f"hf:{model}", Settings(max_tokens=max_tokens), Access())
     backend.prepare(None, datetime.now())
@@ -56,8 +54,7 @@ def main(
     prompts = tokenizer.apply_chat_template(conversations, add_generation_prompt=True)["input_ids"]
     peers: dict[str, Callable[[Race], Finished | None]]
     peers = {command: partial(llama_server, command) for command in llama or []}
-    peers |= {f"generate, {n} at once": partial(transformers, model, n) for n in batch_size or []}
-    peers["generate_batch"] = partial(transformers, model, 0)
+    peers["generate_batch"] = partial(generate_batch, model)
     torch.cuda.empty_cache()  # The peers get the whole of a GPU too.
     for name, peer in peers.items():
         theirs = peer(Race(prompts, max_tokens, patience * ours))

@@ -59,13 +59,12 @@ def llama_server(command: str, race: Race) -> Finished | None:
     return None
 
 
-def transformers(model: str, batch_size: int, race: Race) -> Finished | None:
-    """Run `generate` in padded batches, or with a size of 0, continuous batching."""
+def generate_batch(model: str, race: Race) -> Finished | None:
+    """Run transformers' continuous batching."""
     with TemporaryDirectory() as folder:
         path = Path(folder) / "prompts.json"
         path.write_text(json.dumps(race.prompts))
-        command = sys.executable, _TRANSFORMERS, model, batch_size, path, race.max_tokens
-        with _started(*command) as process:
+        with _started(sys.executable, _TRANSFORMERS, model, path, race.max_tokens) as process:
             assert process.stdout
             process.stdout.readline()
             with _clock(process, race) as seconds:
